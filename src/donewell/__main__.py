@@ -1,0 +1,3 @@
+from donewell.cli.main import main
+
+raise SystemExit(main())

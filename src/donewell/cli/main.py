@@ -1,0 +1,99 @@
+"""Picks the subcommand, loads only its module, and turns errors into exit codes."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+
+from donewell import __version__
+from donewell.project.errors import DwError
+
+# name: (module in this package, summary). A module has `NAME_options(parser)`, if the command takes
+# any, and `NAME_command(options) -> int`.
+COMMANDS = {
+    "init": ("init", "Detect the project's checks, write its config and trust it"),
+    "gate": ("gate", "Judge the whole change"),
+    "start": ("steps", "Open a work item for an ask"),
+    "next": ("steps", "Show the next step, and run nothing"),
+    "done": ("steps", "Have the current step checked, and move on"),
+    "ask": ("steps", "Put a question to the person, and wait"),
+    "status": ("steps", "Show where the work stands"),
+    "approve": ("person", "Give the go, or accept an edited config (person only)"),
+    "answer": ("person", "Answer the open question (person only)"),
+    "waive": ("person", "Accept one finding, with a reason (person only)"),
+    "tier": ("person", "Set the work item's tier (only a person lowers it)"),
+    "reopen": ("person", "Go back to an earlier step (person only)"),
+    "pause": ("person", "Put the work item aside (person only)"),
+    "resume": ("person", "Take up a paused work item (person only)"),
+    "abandon": ("person", "Close the work item and keep its files (person only)"),
+    "guard": ("guard", "Show how the guard judges a shell command"),
+    "scrub": ("scrub", "Copy standard input to standard output without its secrets"),
+    "install": ("install", "Install Donewell into an agent host"),
+    "uninstall": ("install", "Remove Donewell from an agent host"),
+    "doctor": ("doctor", "Check the tools, config, trust and installed hooks"),
+    "demo": ("demo", "Watch a scripted agent go through the real engine"),
+}
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a file name need not be valid text
+    try:
+        options = parse(arguments)
+        return int(options.run(options))
+    except DwError as error:
+        return _refuse(str(error), as_json="--json" in arguments)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        return _refuse(str(error), as_json="--json" in arguments)
+    except KeyboardInterrupt:
+        print("dw: interrupted. Nothing was lost; run the command again.", file=sys.stderr)
+        return 130
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    name = arguments[0] if arguments else "--help"
+    if name not in COMMANDS:
+        _overview().parse_args([name])
+        from donewell.project.config_faults import suggestion
+
+        raise DwError(f"there is no command `{name}`.{suggestion(name, list(COMMANDS))} See `dw --help`.")
+    return parser_for(name).parse_args(arguments[1:])
+
+
+def parser_for(name: str) -> argparse.ArgumentParser:
+    module_name, summary = COMMANDS[name]
+    module = importlib.import_module(f"donewell.cli.{module_name}")
+    parser = argparse.ArgumentParser(prog=f"dw {name}", description=f"{summary}.", allow_abbrev=False)
+    if add_options := getattr(module, f"{name}_options", None):
+        add_options(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.set_defaults(run=getattr(module, f"{name}_command"))
+    return parser
+
+
+def _overview() -> argparse.ArgumentParser:
+    rows = "\n".join(f"  {name:<11}{summary}" for name, (_, summary) in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="dw",
+        description="Takes a coding agent from an ask to a verified commit.",
+        epilog=f"commands:\n{rows}\n\nExit codes: 0 pass, 1 fail, 2 bad usage or config, 3 incomplete.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", metavar="COMMAND", help="one of those below; each has its own --help")
+    parser.add_argument("--version", action="version", version=f"dw {__version__}")
+    return parser
+
+
+def _refuse(message: str, *, as_json: bool) -> int:
+    print(f"dw: {message}", file=sys.stderr)
+    if as_json:
+        from donewell.cli.output import print_json
+
+        print_json({"error": message})
+    return 2

@@ -1,0 +1,1 @@
+"""Checks, proofs, tiers and receipts."""

@@ -1,0 +1,1 @@
+"""Judges a tool call before it runs. Standard library only, and almost no imports."""

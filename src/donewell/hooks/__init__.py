@@ -1,0 +1,1 @@
+"""What a host calls: read the payload, call, answer."""

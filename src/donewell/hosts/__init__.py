@@ -1,0 +1,1 @@
+"""The agent hosts that Donewell installs into."""

@@ -1,0 +1,1 @@
+"""Skills, roles and briefs in Markdown: one source for every host."""

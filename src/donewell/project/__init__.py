@@ -1,0 +1,1 @@
+"""The repository: git, config, processes, findings and the journal."""

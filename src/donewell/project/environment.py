@@ -1,0 +1,33 @@
+"""The environment in which a project's own tools are found: its virtualenv and its node_modules."""
+
+import os
+from pathlib import Path
+
+from donewell.project.repo import Repo, clean_environment
+
+_SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+
+
+def folders_up(root: str | Path, folder: str) -> list[Path]:
+    """A project's folder, then each one above it up to the root."""
+    parts = folder.split("/") if folder else []
+    return [Path(root, *parts[:depth]) for depth in range(len(parts), -1, -1)]
+
+
+def find_virtualenv(repo: Repo, folder: str) -> Path | None:
+    candidates = (
+        place / name for place in folders_up(repo.root, folder) for name in (".venv", "venv", "env")
+    )
+    return next((path for path in candidates if (path / "pyvenv.cfg").is_file()), None)
+
+
+def project_environment(repo: Repo, folder: str) -> dict[str, str]:
+    """A hook does not inherit the shell in which the person activated these."""
+    environment = clean_environment()
+    tools = [place / "node_modules" / ".bin" for place in folders_up(repo.root, folder)]
+    if virtualenv := find_virtualenv(repo, folder):
+        tools.insert(0, virtualenv / _SCRIPTS)
+        environment["VIRTUAL_ENV"] = str(virtualenv)
+    found = [str(path) for path in tools if path.is_dir()]
+    environment["PATH"] = os.pathsep.join([*found, environment.get("PATH", os.defpath)])
+    return environment

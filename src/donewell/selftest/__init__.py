@@ -1,0 +1,1 @@
+"""Donewell shows and checks itself."""
