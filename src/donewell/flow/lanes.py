@@ -1,0 +1,104 @@
+"""Proposes lanes for a project, from its layout or from a `.claude/lanes.json`."""
+
+import os
+import posixpath
+
+from donewell.flow.lanes_import import LANES_FILE, import_lanes
+from donewell.project.kinds import kind_of, language_of
+from donewell.project.repo import Repo
+
+_UI_LANGUAGES = ("tsx", "markup", "style")
+# These hold a whole user interface. The outermost such folder is the lane.
+_UI_FOLDERS = {
+    "frontend",
+    "front-end",
+    "client",
+    "ui",
+    "web",
+    "webapp",
+    "www",
+    "public",
+    "static",
+    "templates",
+}
+_SERVER_FOLDERS = {"api", "server", "backend"}
+_NOT_THE_PRODUCT = {"doc", "docs", "example", "examples", "vendor", "third_party", "benchmarks", "fixtures"}
+_OTHER_TEST_FOLDERS = {"spec", "specs", "testing", "t", "integration_tests", "integration-tests", "features"}
+_MOST_FOLDERS = 6
+
+
+def propose_lanes(repo: Repo, folder: str, files: list[str]) -> dict[str, object]:
+    """The tables to add to the project's config. A role whose built-in lane fits is left out."""
+    existing = os.path.join(repo.root, folder, LANES_FILE)
+    if os.path.isfile(existing):
+        return import_lanes(existing)
+    test_folders = _unusual_test_folders(files)
+    not_tests = ["!@tests", *(f"!{name}" for name in test_folders)]
+    lanes = {}
+    if extra := test_folders + _inline_tests(files):
+        lanes["test-writer"] = ["@tests", *extra]
+        lanes["qa"] = ["@tests", *extra, "docs/qa/"]
+    if test_folders:
+        lanes["implementer"] = lanes["backend"] = ["**", *not_tests, "!@workflow"]
+    if interface := _interface_paths(files):
+        server = _server_folders(files, interface)
+        lanes["frontend"] = [*interface, *(f"!{name}" for name in server), *not_tests]
+        lanes["backend"] = ["**", *(f"!{name}" for name in interface), *server, *not_tests, "!@workflow"]
+    return {"lanes": {role: {"write": paths} for role, paths in lanes.items()}} if lanes else {}
+
+
+def _unusual_test_folders(files: list[str]) -> list[str]:
+    """Folders of tests with a name that `@tests` does not know, where helpers and fixtures live too."""
+    tops = {path.partition("/")[0] for path in files if "/" in path and kind_of(path) == "test"}
+    return sorted(f"{name}/" for name in tops & _OTHER_TEST_FOLDERS)
+
+
+def _inline_tests(files: list[str]) -> list[str]:
+    """Rust keeps unit tests in the file that they test."""
+    return ["*.rs"] if "Cargo.toml" in files else []
+
+
+def _interface_paths(files: list[str]) -> list[str]:
+    found = {_interface_path(path) for path in files if _is_interface(path)}
+    while True:
+        outermost = sorted(name for name in found if not any(_is_below(name, other) for other in found))
+        deepest = max((name.rstrip("/").count("/") for name in outermost), default=0)
+        if len(outermost) <= _MOST_FOLDERS or not deepest:
+            return outermost
+        found = {
+            "/".join(name.split("/")[:deepest]) + "/" if name.count("/") > deepest else name for name in found
+        }
+        if found == set(outermost):
+            return outermost
+
+
+def _is_interface(path: str) -> bool:
+    folders = path.split("/")[:-1]
+    if kind_of(path) != "source" or any(name in _NOT_THE_PRODUCT or name[0] == "." for name in folders):
+        return False
+    return language_of(path) in _UI_LANGUAGES or path.endswith(".jsx")
+
+
+def _interface_path(path: str) -> str:
+    folders = path.split("/")[:-1]
+    depth = next((n + 1 for n, name in enumerate(folders) if name in _UI_FOLDERS), len(folders))
+    return "/".join(folders[:depth]) + "/" if folders else f"/*{posixpath.splitext(path)[1]}"
+
+
+def _server_folders(files: list[str], interface: list[str]) -> list[str]:
+    """Server code that a framework keeps among the pages, such as `app/api/`."""
+    found = set()
+    for outer in interface:
+        for path in files:
+            name, slash, _ = path.removeprefix(outer).partition("/")
+            if slash and name in _SERVER_FOLDERS and path.startswith(outer) and _may_hold_server(outer):
+                found.add(f"{outer}{name}/")
+    return sorted(found)
+
+
+def _may_hold_server(folder: str) -> bool:
+    return _UI_FOLDERS.isdisjoint(folder.split("/"))  # `frontend/api/` is the client's side
+
+
+def _is_below(path: str, folder: str) -> bool:
+    return path != folder and folder.endswith("/") and path.startswith(folder)
