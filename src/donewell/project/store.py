@@ -1,8 +1,10 @@
 """Keeps typed values in cache files, and serialises the commands that write state."""
 
 import os
+import sys
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -41,21 +43,42 @@ def user_folder(kind: str) -> Path:
 
 @contextmanager
 def locked(path: str, *, seconds: float = 60, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
-    """Hold a lock that the system releases when the process dies. Negative `seconds` wait for ever."""
-    from filelock import FileLock, Timeout
+    """Hold a lock that the system releases when the process dies.
 
+    The filelock package takes 55 ms to import, a third of what a whole command may cost.
+    """
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    lock = FileLock(path)
-    try:
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
+    deadline = time.monotonic() + seconds
+    with open(path, "ab") as file:
+        while not _try_lock(file.fileno()):
+            if time.monotonic() > deadline:
+                raise Busy("another dw command is still running here. Wait for it, then try again.")
             if on_wait:
                 on_wait()
-            lock.acquire(timeout=seconds)
-    except Timeout:
-        raise Busy("another dw command is still running here. Wait for it, then try again.") from None
-    try:
+                on_wait = None
+            time.sleep(0.03)
         yield
-    finally:
-        lock.release()
+
+
+def keep_newest(folder: str, count: int) -> None:
+    """Bound a folder of cache files."""
+    with suppress(FileNotFoundError):  # the folder is new, or another process is pruning it too
+        entries = list(os.scandir(folder))
+        if len(entries) > count * 1.25:
+            for entry in sorted(entries, key=lambda entry: entry.stat().st_mtime)[:-count]:
+                os.remove(entry.path)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
