@@ -1,0 +1,93 @@
+"""Splits a file into code, strings and comments, so that a rule can say which it means.
+
+This is a scanner and no parser: it is quick, and it serves languages that have no grammar here.
+"""
+
+import re
+from typing import NamedTuple
+
+from donewell.gate.syntax import inline_test_lines
+
+_QUOTED = r""""(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?"""
+_TRIPLE_QUOTED = r"""\"\"\"(?:\\.|[^\\])*?(?:\"\"\"|\Z)|'''(?:\\.|[^\\])*?(?:'''|\Z)"""
+_BLOCK_COMMENT = r"/\*.*?(?:\*/|\Z)"
+_SLASHES = rf"//(?!go:|\s*\+build|/ <reference)[^\n]*|{_BLOCK_COMMENT}"  # those left out direct the compiler
+_HASH = r"(?<!\S)#(?!!)[^\n]*"
+_SCRIPT = (_SLASHES, rf"{_QUOTED}|`(?:\\.|[^`\\])*+`?|(?:(?<=[(,=:])|(?<=[(,=:&|] ))/(?:\\.|[^/\\\n])++/")
+# language: the patterns of a comment and of a string
+_SYNTAX = {
+    "python": (r"#(?!!)[^\n]*", f"{_TRIPLE_QUOTED}|{_QUOTED}"),
+    **dict.fromkeys(("javascript", "typescript", "tsx"), _SCRIPT),
+    "go": (_SLASHES, rf"{_QUOTED}|`[^`]*+`?"),
+    "rust": (_SLASHES, r"""\br(?P<fence>#*)".*?(?:"(?P=fence)|\Z)|"(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])'"""),
+    "c-like": (_SLASHES, f"{_TRIPLE_QUOTED}|{_QUOTED}"),
+    **dict.fromkeys(("shell", "ruby", "config"), (_HASH, _QUOTED)),
+    "sql": (rf"--[^\n]*|{_BLOCK_COMMENT}", _QUOTED),
+    "style": (_BLOCK_COMMENT, _QUOTED),
+    "markup": (r"<!--.*?(?:-->|\Z)|\{#\s.*?(?:#\}|\Z)", _QUOTED),
+}
+_LAYOUT = str.maketrans("", "", " \t\n'\"(),;\\")
+
+
+class Line(NamedTuple):
+    number: int
+    text: str  # without comments and docstrings
+    code: str  # with its strings emptied too
+    strings: list[str]  # each string that touches the line, or its part of a long one
+
+
+def squeezed(text: str) -> str:
+    """Without whatever a formatter may add or take away."""
+    return text.translate(_LAYOUT)
+
+
+def read_lines(language: str | None, source: str) -> list[Line]:
+    """Every line of the file. Comments, docstrings and inline tests leave their lines empty."""
+    text, code, strings = _scan(language, source)
+    tests = inline_test_lines(language, source)
+    return [
+        Line(number, "", "", []) if number in tests else Line(number, *forms, strings.get(number, []))
+        for number, forms in enumerate(zip(text.split("\n"), code.split("\n"), strict=True), 1)
+    ]
+
+
+def _scan(language: str | None, source: str) -> tuple[str, str, dict[int, list[str]]]:
+    if language not in _SYNTAX:
+        return source, source, {}
+    comment, string = _SYNTAX[language]
+    text, code = [], []
+    strings: dict[int, list[str]] = {}
+    position, line, depth = 0, 1, 0
+    for match in re.finditer(f"(?P<comment>{comment})|{string}", source, re.DOTALL):
+        between, breaks = source[position : match.start()], "\n" * match[0].count("\n")
+        line += between.count("\n")
+        depth += sum(map(between.count, "([{")) - sum(map(between.count, ")]}"))
+        if match["comment"] or (language == "python" and depth == 0 and _stands_alone(match)):
+            between = between if match["comment"] else between.rstrip("rRuU")
+            text += [between, breaks]
+            code += [between, breaks]
+        else:
+            text += [between, match[0]]
+            code += [between, '""', breaks]
+            for number, part in _parts_of(match[0], line):
+                strings.setdefault(number, []).append(part)
+        position, line = match.end(), line + len(breaks)
+    return "".join([*text, source[position:]]), "".join([*code, source[position:]]), strings
+
+
+def _stands_alone(string: re.Match[str]) -> bool:
+    """Whether a Python string is a statement of its own, as a docstring is."""
+    before = string.string[max(0, string.start() - 100) : string.start()]
+    after = string.string[string.end() : string.end() + 100].lstrip(" ")
+    head, _, indent = before.rpartition("\n")
+    return not indent.rstrip("rRuU").strip() and not head.endswith("\\") and after[:1] in ("", "\n", "#")
+
+
+def _parts_of(string: str, first_line: int) -> list[tuple[int, str]]:
+    """Each line of a string with the two that follow it, since one phrase of SQL may span a few."""
+    lines = string.strip("'\"`").split("\n")
+    return [
+        (first_line + index, "\n".join(lines[index : index + 3])[:2000])
+        for index, line in enumerate(lines)
+        if line.strip()
+    ]

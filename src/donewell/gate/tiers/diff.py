@@ -1,0 +1,88 @@
+"""Reads a tier from a change: its size, its kinds of file, its new surface and its risks."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from donewell.gate.dependencies import new_dependencies
+from donewell.gate.tiers import Signal
+from donewell.gate.tiers.edits import Edit, edits_in
+from donewell.gate.tiers.risks import ARCHITECTURE, MIGRATIONS, NEW_DEPENDENCIES, RELEASE
+from donewell.gate.tiers.surface import new_surface
+from donewell.gate.tiers.triggers import triggers_in
+from donewell.project.change import Change
+from donewell.project.findings import counted, listing
+from donewell.project.manifests import is_manifest, version_in
+from donewell.project.policy import Policy
+
+FEATURE_LINES_ADDED = 100
+FEATURE_LINES_REMOVED = 300
+FEATURE_FILES = 8
+ARCHITECTURE_FILES_MOVED = 10
+
+_VERSION_FILE = re.compile(r"(^|/)(VERSION|version\.txt)$")
+_VERSION_VARIABLE = re.compile(r"""__version__(?:: str)? = ['"]([^'"]+)""")
+_SCHEMA_FILE = re.compile(r"\.prisma$")
+
+
+def signals_in_change(change: Change) -> Iterator[Signal]:
+    if not (edits := edits_in(change)):
+        yield Signal(0, _why_nothing_changes(change))
+        return
+    yield Signal(1, f"a local change to {listing([edit.file.path for edit in edits], 3)}")
+    yield from triggers_in(edits)
+    if dependencies := new_dependencies(change, Policy({})):
+        names = listing([dependency.name for dependency in dependencies], 3)
+        yield NEW_DEPENDENCIES.signal(f"in {dependencies[0].path}: {names}")
+    for edit in edits:
+        if version := _released_version(edit):
+            yield RELEASE.signal(f"of version {version} in {edit.file.path}")
+        if _SCHEMA_FILE.search(edit.file.path):
+            yield MIGRATIONS.signal(f"in {edit.file.path}")
+    yield from new_surface(edits)
+    yield from _size([edit for edit in edits if edit.is_source])
+
+
+def _why_nothing_changes(change: Change) -> str:
+    if not change.files:
+        return "nothing changed"
+    names = {"docs": "docs", "test": "tests"}
+    kinds = {
+        names.get(file.kind) or ("docs" if file.path.startswith("doc") else "comments or formatting")
+        for file in change.files
+    }
+    return f"only {', '.join(sorted(kinds))} changed"
+
+
+def _size(sources: list[Edit]) -> Iterator[Signal]:
+    added, removed = sum(len(edit.added) for edit in sources), sum(len(edit.removed) for edit in sources)
+    written = [edit for edit in sources if edit.added or edit.removed]
+    moved = [
+        edit
+        for edit in sources
+        if edit.file.old and posixpath.dirname(edit.file.old.path) != posixpath.dirname(edit.file.path)
+    ]
+    if len(moved) >= ARCHITECTURE_FILES_MOVED:
+        yield ARCHITECTURE.signal(f"changes: {len(moved)} source files move to other folders")
+    if added > FEATURE_LINES_ADDED:
+        yield Signal(2, f"{counted(added, 'line')} of code written")
+    if removed > FEATURE_LINES_REMOVED:
+        yield Signal(2, f"{counted(removed, 'line')} of code removed")
+    if len(written) >= FEATURE_FILES:
+        yield Signal(2, f"code changed in {counted(len(written), 'file')}")
+
+
+def _released_version(edit: Edit) -> str | None:
+    """The project's own new version, unless it only opens the next round of development."""
+    file = edit.file
+    old, new = (_own_version(file.path, text) for text in (file.old_text, file.new_text))
+    return new if old and new and old != new and not re.search(r"(?i)dev|snapshot", new) else None
+
+
+def _own_version(path: str, text: str) -> str | None:
+    if is_manifest(path):
+        return version_in(path, text)
+    if _VERSION_FILE.search(path):
+        return text.strip()[:40]
+    match = _VERSION_VARIABLE.search(text) if path.endswith(".py") else None
+    return match[1] if match else None

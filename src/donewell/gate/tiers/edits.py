@@ -1,0 +1,86 @@
+"""Reduces a change to what can alter behaviour: no docs, tests, comments, formatting or moved lines."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from donewell.gate.tiers.behaviour import means_the_same
+from donewell.gate.tiers.code import Line, read_lines, squeezed
+from donewell.project.change import Change, ChangedFile
+from donewell.project.kinds import kind_of
+
+_DOCS_FOLDER = re.compile(r"docs?/")
+_NOT_WRITTEN_HERE = re.compile(
+    r"(^|/)(vendor|third_party|node_modules|dist)/|[.-]min\.(js|css)$|\.pb\.go$|_pb2\.pyi?$"
+    r"|\.gen(erated)?\.\w+$"
+)
+
+
+class Edit(NamedTuple):
+    """A file whose behaviour may have changed, and the lines that did it."""
+
+    file: ChangedFile
+    added: list[Line]
+    removed: list[Line]
+
+    @property
+    def is_source(self) -> bool:
+        """Whether it is the product's own code."""
+        path = self.file.path
+        return (
+            self.file.kind == "source" and not _NOT_WRITTEN_HERE.search(path) and not _DOCS_FOLDER.match(path)
+        )
+
+
+def edits_in(change: Change) -> list[Edit]:
+    edits = [edit for file in change.files if (edit := _edit_of(file))]
+    added = Counter(squeezed(line.text) for edit in edits for line in edit.added)
+    removed = Counter(squeezed(line.text) for edit in edits for line in edit.removed)
+    moved_in, moved_out = added & removed, added & removed
+    return [
+        Edit(edit.file, _without(moved_in, edit.added), _without(moved_out, edit.removed)) for edit in edits
+    ]
+
+
+def _edit_of(file: ChangedFile) -> Edit | None:
+    if all(_is_inert(entry.path) for entry in (file.old, file.new) if entry):
+        return None
+    if file.kind == "lock" or not (file.old_text or file.new_text):
+        return Edit(file, [], [])
+    language = file.language or ("config" if file.kind == "config" else None)
+    old, new = read_lines(language, file.old_text), read_lines(language, file.new_text)
+    stays_put = file.old and file.new and file.old[:2] == file.new[:2]  # its path and its mode
+    if stays_put and means_the_same(file.path, language, old, new):
+        return None
+    edit = Edit(file, [], [])
+    for hunk in file.hunks:
+        added, removed = _filled(new, hunk.added), _filled(old, hunk.removed)
+        if _joined(added) != _joined(removed):
+            edit.added.extend(added)
+            edit.removed.extend(removed)
+    return edit
+
+
+def _is_inert(path: str) -> bool:
+    kind = kind_of(path)
+    in_docs = _DOCS_FOLDER.match(path) and (kind != "source" or path.endswith(("/conf.py", ".css", ".html")))
+    return kind in ("docs", "test") or bool(in_docs)
+
+
+def _filled(lines: list[Line], numbers: range) -> list[Line]:
+    return [line for line in lines[numbers.start - 1 : numbers.stop - 1] if squeezed(line.text).strip("{}[]")]
+
+
+def _joined(lines: list[Line]) -> str:
+    return squeezed("".join(line.text for line in lines))
+
+
+def _without(moved: Counter[str], lines: list[Line]) -> list[Line]:
+    kept = []
+    for line in lines:
+        key = squeezed(line.text)
+        if moved[key] > 0:
+            moved[key] -= 1
+        else:
+            kept.append(line)
+    return kept
