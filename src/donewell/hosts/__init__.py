@@ -1,1 +1,13 @@
 """The agent hosts that Donewell installs into."""
+
+import importlib
+from typing import cast
+
+from donewell.hosts.contract import Host
+
+# Each is a module or package here that satisfies `Host`.
+HOSTS = ("claude",)
+
+
+def load_host(name: str) -> Host:
+    return cast(Host, importlib.import_module(f"donewell.hosts.{name}"))

@@ -1,0 +1,9 @@
+"""Claude Code."""
+
+from donewell.hosts.claude.inspection import inspect
+from donewell.hosts.claude.installation import install, uninstall
+from donewell.hosts.claude.plugin import package
+
+TITLE = "Claude Code"
+
+__all__ = ["TITLE", "inspect", "install", "package", "uninstall"]
