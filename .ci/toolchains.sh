@@ -1,0 +1,21 @@
+#!/bin/sh
+# Installs Go and Rust for `make test-hosts`, unless the machine has them.
+set -eu
+
+# provide PROGRAM CONDA_PACKAGE DEBIAN_PACKAGE
+provide() {
+    if command -v "$1" >/dev/null; then
+        return
+    elif command -v micromamba >/dev/null; then
+        micromamba create --yes --quiet --prefix "$PWD/.tools/$1" --channel conda-forge "$2"
+    elif command -v apt-get >/dev/null && [ "$(id -u)" = 0 ]; then
+        apt-get update -qq
+        apt-get install -qq --yes "$3"
+    else
+        echo "make test-hosts needs $1. Install it, then try again." >&2
+        exit 2
+    fi
+}
+
+provide go go-nocgo=1.26 golang-go
+provide cargo rust cargo
