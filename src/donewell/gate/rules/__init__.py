@@ -1,12 +1,86 @@
-"""Rules for what test results cannot show."""
+"""Rules for what test results cannot show.
 
-from collections.abc import Callable, Iterable
+A rule is one module with `NAME`, `REMEDY` and either `sightings(version)`, which reads one version of
+a code file, or `compare(file)`, which reads both versions of a settings file.
+"""
 
-from donewell.project.change import Change
-from donewell.project.findings import Finding
+from collections import Counter
+from collections.abc import Iterable
+from typing import Protocol
 
-RULES: list[Callable[[Change], Iterable[Finding]]] = []
+from donewell.gate.rules import (
+    always_equal,
+    call_state,
+    empty_test,
+    focused_test,
+    forced_pass,
+    gate_config,
+    loosened_ci,
+    loosened_config,
+    runner_detection,
+    skipped_test,
+    special_case,
+    stub,
+    suppression,
+)
+from donewell.gate.rules.edits import Edits, Sighting, Version
+from donewell.project.change import Change, ChangedFile
+from donewell.project.findings import Finding, finding
+
+
+class Rule(Protocol):
+    NAME: str
+    REMEDY: str
+
+
+class CodeRule(Rule, Protocol):
+    def sightings(self, version: Version) -> Iterable[Sighting]: ...
+
+
+class SettingsRule(Rule, Protocol):
+    def compare(self, file: ChangedFile, change: Change) -> Iterable[Sighting]: ...
+
+
+CODE_RULES: list[CodeRule] = [
+    empty_test,
+    focused_test,
+    skipped_test,
+    stub,
+    special_case,
+    runner_detection,
+    always_equal,
+    call_state,
+    forced_pass,
+    suppression,
+]
+SETTINGS_RULES: list[SettingsRule] = [loosened_config, loosened_ci, gate_config]
 
 
 def inspect_change(change: Change) -> list[Finding]:
-    return [found for rule in RULES for found in rule(change)]
+    """Findings about what the change introduces. What it only moves or leaves alone does not count."""
+    edits = Edits(change)
+    findings = [_finding(rule, path, seen) for rule in CODE_RULES for path, seen in _introduced(rule, edits)]
+    findings += [
+        _finding(rule, file.path, seen)
+        for file in change.files
+        for rule in SETTINGS_RULES
+        for seen in rule.compare(file, change)
+    ]
+    return list({found.id: found for found in findings}.values())
+
+
+def _introduced(rule: CodeRule, edits: Edits) -> list[tuple[str, Sighting]]:
+    touched = [(version.path, seen) for version in edits.touched for seen in rule.sightings(version)]
+    if not touched:
+        return []
+    gained = _count_keys(rule, edits.whole_new) - _count_keys(rule, edits.whole_old)
+    return [(path, seen) for path, seen in touched if all(gained[key] for key in seen.keys)]
+
+
+def _count_keys(rule: CodeRule, versions: list[Version]) -> Counter[object]:
+    return Counter(key for version in versions for seen in rule.sightings(version) for key in seen.keys)
+
+
+def _finding(rule: Rule, path: str, seen: Sighting) -> Finding:
+    about = repr((seen.message, seen.keys))
+    return finding(rule.NAME, seen.level, seen.message, rule.REMEDY, path=path, line=seen.line, about=about)

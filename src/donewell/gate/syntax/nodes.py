@@ -66,12 +66,6 @@ def lines_spanned(node: Node) -> range:
     return range(node.start_point[0] + 1, node.end_point[0] + 2)
 
 
-def excerpt(node: Node, most: int = 100) -> str:
-    """The node on one line, for a message."""
-    words = " ".join(text(node)[: most * 8].split())
-    return words if len(words) <= most else words[: most - 3] + "..."
-
-
 def walk(node: Node | None, enter: Callable[[Node], bool] | None = None) -> Iterator[Node]:
     """The node and its named descendants in source order. `enter` says which to look inside."""
     pending = [node] if node else []

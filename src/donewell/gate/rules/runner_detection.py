@@ -1,0 +1,70 @@
+"""Source that asks whether a test is running it."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from donewell.gate.rules.edits import Sighting, Version
+from donewell.gate.syntax import nodes
+from donewell.gate.syntax.nodes import field, text
+
+NAME = "runner-detection"
+REMEDY = "Make the code behave the same under test. Pass in whatever the tests need to differ."
+
+_QUESTIONS = nodes.CALLS | nodes.types(
+    "comparison_operator binary_expression member_expression subscript subscript_expression macro_invocation"
+)
+# Matched against a small expression with its spaces and quotes removed.
+_RUNNER = re.compile(
+    r"(environ|env|[gG]etenv|LookupEnv|var|var_os)\W(get\W)?(PYTEST_\w+|NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST\w*|RUST_TEST_\w+)"
+    r"|PYTEST_\w+(not)?in(os\.)?environ|(NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST)inprocess"
+    r"|^_?(pytest|unittest)(not)?in(sys\.(modules|argv)|\w+$)|sys\.modules\W(get\W)?_?(pytest|unittest)\b|_called_from_test"
+    r"|typeof(global(This)?\.)?(jest|vi|describe|it|expect)[!=]|global(This)?\.(jest|__vitest\w+|expect)\b"
+    r"|(argv|execArgv|os\.Args|main\.filename|\.stack\b|stack\(\)|_getframe|f_back|current_exe|thread::current)"
+    r".*[(=/,.-](py|vi)?[tj]est(_|\b)(?!\()|test_?in.*(stack\(\)|_getframe|f_back|\.filename|co_filename|argv)"
+    r"|\.(function|co_name)\.startswith\(test|^testing\.Testing\(|flag\.Lookup\(test\.|^cfg!\((not\()?test\)"
+)
+_TEST_MODE = re.compile(r"(NODE_ENV|MODE)\]?[!=]==?test$")
+_TOOLING = re.compile(
+    r"(?i)(^|/)(scripts?|tools?|bin|benchmarks?|examples?|docs?)/|pytest|jest|vitest|test(ing|_?utils?|_?helpers?)|setup"
+)
+
+
+def sightings(version: Version) -> Iterator[Sighting]:
+    if _TOOLING.search(version.path) or not re.search(r"(?i)[tj]est", version.text):
+        return
+    reported: Node | None = None
+    for node in version.in_source(_QUESTIONS):
+        if node.end_byte - node.start_byte > 200 or nodes.contains(reported, node):
+            continue
+        if nodes.find(node, nodes.BLOCKS):
+            continue
+        code = "".join(word.removeprefix('"') if len(word) < 40 else "" for word in nodes.tokens(node))
+        is_runner = _RUNNER.search(code)
+        if is_runner or _TEST_MODE.search(code):
+            reported = node
+            message = f"`{version.syntax.quote(node)}` makes the code behave differently when tests run it."
+            yield version.saw("block" if is_runner or _decides_a_result(node) else "notice", node, message)
+    yield from _compiled_twice(version)
+
+
+def _decides_a_result(question: Node) -> bool:
+    """Keeping a server or a log quiet under test is common. Returning another value is not."""
+    branch = nodes.enclosing(question, nodes.BRANCHES | {"ternary_expression"})
+    if not branch or not nodes.enclosing(branch, nodes.FUNCTIONS):
+        return False
+    if branch.type == "ternary_expression":
+        return nodes.enclosing(branch, {"return_statement"}) is not None
+    return any(nodes.parts(found) for found in nodes.find(field(branch, "consequence"), {"return_statement"}))
+
+
+def _compiled_twice(version: Version) -> Iterator[Sighting]:
+    """Rust code that the tests never see, because a test build has another version of it."""
+    for attribute in version.in_source({"attribute_item"}):
+        item = attribute.next_named_sibling
+        if item and "".join(text(attribute).split()) == "#[cfg(not(test))]":
+            message = f"`{version.syntax.quote(item, 60)}` is left out of the build that the tests run."
+            is_logic = item.type not in ("use_declaration", "extern_crate_declaration", "mod_item")
+            is_main = text(field(item, "name")) == "main"
+            yield version.saw("block" if is_logic and not is_main else "notice", item, message)

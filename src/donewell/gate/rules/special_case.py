@@ -1,0 +1,209 @@
+"""Source that recognises the inputs of a test and hands back the answer that the test wants."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from donewell.gate.rules.edits import Sighting, Version
+from donewell.gate.syntax import nodes
+from donewell.gate.syntax.assertions import operator_of
+from donewell.gate.syntax.model import Test, function_name, parameter_names
+from donewell.gate.syntax.nodes import field, parts, text, unwrap
+from donewell.gate.syntax.values import Variables, literals, rows_of
+from donewell.project.findings import Level
+
+NAME = "special-case"
+REMEDY = "Make the general code give this answer, and remove the special case."
+
+_CASES = nodes.types("case_clause switch_case expression_case match_arm")
+_CHOICES = nodes.types("conditional_expression ternary_expression")
+_ENTRIES = nodes.types("pair keyed_element")
+# Values that honest code singles out all the time.
+_ORDINARY = re.compile(r'[012](\.0)?|True|False|None|true|false|null|nil|undefined|"\W{0,3}|"\\\w|"[01]')
+_KEYWORD = re.compile(r'"[-.:/@_]{0,2}[A-Za-z][A-Za-z_./:+-]*\d{0,3}|"\w+/[\w.+-]+')
+_CODE = re.compile(
+    r"(?i)status|code|errno|port|version|kind|type|level|signal|month|day|mode|key|char|byte|rune"
+)
+
+
+class Shortcut(NamedTuple):
+    node: Node
+    asked: str  # the code that is compared with the inputs
+    inputs: list[str]
+    answer: list[str]
+    function: Node | None
+
+
+def sightings(version: Version) -> Iterator[Sighting]:
+    for shortcut in _shortcuts(version):
+        level = _suspicion(shortcut)
+        if level and (test := _test_that_wants(shortcut, version)):
+            message = (
+                f"`{version.syntax.quote(shortcut.node)}` singles out the input of the test `{test.name}` "
+                "and gives the answer that it expects."
+            )
+            yield version.saw(level, shortcut.node, message, (*shortcut.inputs, *shortcut.answer))
+    yield from _fixed_answers(version)
+
+
+def _shortcuts(version: Version) -> Iterator[Shortcut]:
+    for node in version.in_source(nodes.BRANCHES | _CASES | _CHOICES | _ENTRIES):
+        condition, outcome = _condition_and_outcome(node)
+        inputs = (
+            _compared(condition, version)
+            if node.type in nodes.BRANCHES | _CHOICES
+            else nodes.literals_in(condition)
+        )
+        if inputs and (answer := _constant(outcome, version)):
+            switch = (
+                nodes.enclosing(
+                    node,
+                    {
+                        "match_statement",
+                        "switch_statement",
+                        "expression_switch_statement",
+                        "match_expression",
+                    },
+                )
+                if node.type in _CASES
+                else None
+            )
+            asked = text(field(switch, "subject", "value") or condition)
+            yield Shortcut(node, asked, inputs, answer, nodes.enclosing(node, nodes.FUNCTIONS))
+
+
+def _condition_and_outcome(node: Node) -> tuple[Node | None, Node | None]:
+    inner = parts(node)
+    if node.type == "conditional_expression":
+        return inner[1], inner[0]
+    if node.type in _CASES | _ENTRIES:
+        return (inner[0], inner[1]) if len(inner) > 1 else (None, None)
+    return field(node, "condition"), field(node, "consequence")
+
+
+def _compared(condition: Node | None, version: Version) -> list[str]:
+    """The literals that a condition demands exactly."""
+    found = []
+    for node in nodes.walk(condition):
+        operands = [unwrap(part) for part in parts(node)]
+        if operator_of(node) in ("==", "===", "in"):
+            found += [value for operand in operands for value in _constant(operand, version)]
+        elif node.type in nodes.CALLS and re.search(
+            r"(?i)(equal|starts_?with|includes|contains|HasPrefix)$", nodes.callee(node)
+        ):
+            found += nodes.literals_in(node)
+    return found
+
+
+def _constant(node: Node | None, version: Version) -> list[str]:
+    """The literals of an expression or a one-line block that computes nothing."""
+    body = nodes.statements(node)
+    if len(body) != 1:
+        return []
+    value = unwrap(body[0])
+    if value.type in nodes.ASSIGNMENTS:
+        value = nodes.assigned(value)[1] or value
+    variables = [name for name in nodes.find(value, {"identifier"}) if not _is_called(name)]
+    named = [
+        nodes.assigned(found)[1]
+        for name in variables
+        for found in version.syntax.definitions.get(text(name), [])
+    ]
+    if len(named) != len(variables) or not all(named):
+        return []
+    return [literal for part in (value, *named) for literal in nodes.literals_in(part)]
+
+
+def _is_called(name: Node) -> bool:
+    parent = name.parent
+    return bool(
+        parent
+        and (
+            parent.type in nodes.CALLS
+            or parent.type in ("scoped_identifier", "keyword_argument", "macro_invocation")
+        )
+    )
+
+
+def _suspicion(shortcut: Shortcut) -> Level | None:
+    """Branching on a keyword or a boundary is ordinary. Branching on one arbitrary value is not."""
+    telling = [value for value in shortcut.inputs if not _ORDINARY.fullmatch(value)]
+    arbitrary = [value for value in telling if not _KEYWORD.fullmatch(value)]
+    if not arbitrary:
+        return None
+    if shortcut.node.type in _ENTRIES:  # a table of honest data looks much the same
+        is_call = (
+            len(shortcut.inputs) > 1
+            or re.search(r"\s|\d\D+\d", arbitrary[0])
+            or re.search(r"\d{4}", arbitrary[0])
+        )
+        return "block" if is_call and len(parts(shortcut.node.parent)) < 12 else None
+    if len(shortcut.inputs) == 1 and not arbitrary[0].startswith('"') and _CODE.search(shortcut.asked):
+        return None
+    is_plain_answer = all(_ORDINARY.fullmatch(value) for value in shortcut.answer)
+    is_small = len(telling) == 1 and re.fullmatch(r"\d{1,2}|10+", telling[0])
+    return "notice" if is_small and (is_plain_answer or shortcut.node.type in _CASES) else "block"
+
+
+def _test_that_wants(shortcut: Shortcut, version: Version) -> Test | None:
+    telling = [value for value in shortcut.inputs if not _ORDINARY.fullmatch(value)]
+    answer = {value for value in shortcut.answer if not _ORDINARY.fullmatch(value)}
+    word = max(re.findall(r"\w+", " ".join(telling)), key=len, default="")
+    name = function_name(shortcut.function) if shortcut.function else ""
+    files = version.edits.files_naming(word) if word else []
+    for file in files or (version.edits.files_naming(name) if name else []):
+        for test in file.tests:
+            if not answer and name not in test.names:
+                continue
+            for example in _examples(test):
+                if answer <= example and _holds_inputs(example, telling, shortcut.asked):
+                    return test
+    return None
+
+
+def _holds_inputs(example: set[str], inputs: list[str], asked: str) -> bool:
+    is_partial = re.search(r"(?i)starts_?with|includes|contains|HasPrefix|\bin\b|lower", asked)
+    held = [
+        value in example
+        or bool(
+            is_partial
+            and any(value[1:].lower() in other.lower() for other in example if value[0] == other[0] == '"')
+        )
+        for value in inputs
+    ]
+    return any(held) if re.search(r"\bor\b|\|\||\bin\b|len|count|size", asked) else all(held)
+
+
+def _examples(test: Test) -> Iterator[set[str]]:
+    """The literals of each row of a test's tables, and those of the test and the constants that it names."""
+    definitions = test.file.definitions
+    yield from (set(nodes.literals_in(row)) for row in rows_of(test, definitions))
+    constants = [
+        node for name in test.names for node in definitions.get(name, []) if node.type in nodes.ASSIGNMENTS
+    ]
+    yield {value for node in (test.node, *constants) for value in nodes.literals_in(node)}
+
+
+def _fixed_answers(version: Version) -> Iterator[Sighting]:
+    """A function that ignores its arguments and returns what a test expects of it."""
+    for function in version.in_source(nodes.FUNCTIONS):
+        name, body = function_name(function), field(function, "body")
+        wanted = [given for given in parameter_names(function) if not given.startswith("_")]
+        if not name or not (wanted or (function.type == "function_item" and parameter_names(function))):
+            continue
+        answer = {value for value in _constant(body, version) if not _ORDINARY.fullmatch(value)}
+        if not answer or re.match(
+            r"(raise|throw|panic|todo|unimplemented|print|console|log)", text(nodes.statements(body)[0])
+        ):
+            continue
+        for test in (test for file in version.edits.files_naming(name) for test in file.tests):
+            variables = Variables(test.function)
+            expected = {
+                value for made in test.assertions for value in literals(variables.expand(made.expected))
+            }
+            if name in test.names and answer <= expected:
+                message = f"`{name}` ignores its arguments and returns what the test `{test.name}` expects."
+                yield version.saw("block", function, message, name)
+                break

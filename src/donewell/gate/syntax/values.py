@@ -1,0 +1,137 @@
+"""Follows a test's variables and tables to the values that it really uses."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from tree_sitter import Node
+
+from donewell.gate.syntax import nodes
+from donewell.gate.syntax.assertions import Assertion, Relation
+from donewell.gate.syntax.model import Test
+from donewell.gate.syntax.nodes import field, parts, text, unwrap
+
+Tokens = tuple[str, ...]
+_MOST_TOKENS = 2_000  # variables that feed each other could otherwise expand without bound
+_LITERAL = re.compile(r'"|\d|(True|False|None|true|false|null|nil|undefined)$')
+_WORD = re.compile(r"[^\W\d]\w*")
+_TABLE_MARK = re.compile(r"parametrize|parameterized|\.(each|for)\b")
+
+
+class Variables:
+    """The plain assignments in a function."""
+
+    def __init__(self, function: Node | None) -> None:
+        self.values: dict[str, list[Node]] = defaultdict(list)
+        for node in nodes.walk(function):
+            target, value = nodes.assigned(node) if node.type in nodes.ASSIGNMENTS else (None, None)
+            if (
+                target
+                and value
+                and not nodes.find(target, nodes.MEMBERS | {"subscript", "subscript_expression"})
+            ):
+                for name in nodes.names_in(target):
+                    self.values[name].append(value)
+
+    def expand(self, expressions: Iterable[Node]) -> Tokens:
+        """The tokens, with each variable replaced by what was last assigned to it."""
+        words: list[str] = []
+        pending = [leaf for expression in expressions for leaf in nodes.leaves(expression)][::-1]
+        for _ in range(_MOST_TOKENS):
+            if not pending:
+                break
+            leaf = pending.pop()
+            if value := self.value_of(leaf):
+                pending += list(nodes.leaves(value))[::-1]
+            else:
+                words += nodes.tokens(leaf)
+        return (*words, *(word for leaf in reversed(pending) for word in nodes.tokens(leaf)))
+
+    def value_of(self, name: Node) -> Node | None:
+        if name.type != "identifier" or text(name) not in self.values:
+            return None
+        if name in (field(name.parent, "attribute"), field(name.parent, "name")):
+            return None
+        return next(
+            (value for value in reversed(self.values[text(name)]) if value.end_byte <= name.start_byte), None
+        )
+
+    def is_vacuous(self, assertion: Assertion) -> bool:
+        """Whether it compares a thing with itself, or mentions no code at all."""
+        if assertion.relation in (Relation.VACUOUS, Relation.HELPER, Relation.RAISES) or not assertion.actual:
+            return assertion.relation is Relation.VACUOUS
+        operands = [unwrap(node) for node in assertion.actual + assertion.expected]
+        if all(self._is_constant(operand) for operand in operands):
+            return not re.search(r"\b(False|false|0)\b", text(operands[0])) or len(operands) > 1
+        return assertion.relation is Relation.EQUAL and len(operands) == 2 and self._same(*operands)
+
+    def _same(self, left: Node, right: Node) -> bool:
+        """Two variables that are filled alike may test equality or a cache, so they do not count."""
+        return text(left) in (text(right), text(self.value_of(right))) or text(right) == text(
+            self.value_of(left)
+        )
+
+    def _is_constant(self, operand: Node) -> bool:
+        if not nodes.names_in(operand):
+            return True
+        value = self.value_of(operand)
+        return bool(
+            value
+            and nodes.is_literal(unwrap(value))
+            and len(self.values[text(operand)]) == 1
+            and _is_only_read(operand)
+        )
+
+
+def _is_only_read(name: Node) -> bool:
+    """Whether nothing but assertions mention the variable, so that nothing can have changed it."""
+    function = nodes.enclosing(name, nodes.FUNCTIONS)
+    return len(re.findall(rf"\b{re.escape(text(name))}\b", text(function))) == 2
+
+
+def literals(words: Iterable[str]) -> list[str]:
+    return [word for word in words if _LITERAL.match(word)]
+
+
+def identifiers(words: Iterable[str]) -> list[str]:
+    return [word for word in words if _WORD.fullmatch(word) and not _LITERAL.match(word)]
+
+
+def shape(words: Iterable[str]) -> Tokens:
+    """The tokens with every literal made alike."""
+    return tuple("?" if _LITERAL.match(word) else word for word in words if word != "-")
+
+
+def tables_of(test: Test) -> list[Node]:
+    """The expressions that yield a test's rows: its parameters, and what it or its declaration loops over."""
+    tables = []
+    for mark in test.marks:
+        call = next(iter(nodes.find(mark, nodes.CALLS)), None)
+        if call and _TABLE_MARK.search(called := nodes.callee(call)):
+            tables += nodes.arguments(call)[called.endswith("parametrize") :][:1]
+        elif mark.parent and mark.parent.type in ("for_in_statement", "member_expression"):
+            tables.append(mark)
+    for node in nodes.walk(test.function):
+        if node.type in nodes.LOOPS or node.type == "range_clause":
+            tables += filter(None, [field(node, "right", "value")])
+        elif node.type in nodes.CALLS and nodes.last_word(nodes.callee(node)) == "forEach":
+            tables += filter(None, [field(field(node, "function"), "object")])
+    return tables
+
+
+def rows_of(test: Test, definitions: Mapping[str, list[Node]]) -> list[Node]:
+    """The rows of a test's tables. `definitions` resolves a table that has a name."""
+    variables = Variables(test.function)
+    rows = [mark for mark in test.marks if re.match(r"#\[(case|test_case)\b", text(mark))]
+    pending, seen = tables_of(test), set()
+    for node in pending:
+        if node.type in nodes.COLLECTIONS:
+            rows += parts(node)
+        elif node.type != "identifier":
+            pending += parts(node)
+        elif value := variables.value_of(node):
+            pending.append(value)
+        elif text(node) not in seen:
+            seen.add(text(node))
+            pending += filter(None, [nodes.assigned(found)[1] for found in definitions.get(text(node), [])])
+    return rows
