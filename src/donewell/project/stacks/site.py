@@ -1,0 +1,146 @@
+"""One folder of the repository, and forgiving access to the manifests in it."""
+
+import bisect
+import configparser
+import fnmatch
+import json
+import posixpath
+import shutil
+import tomllib
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from donewell.project.change import MAX_TEXT_BYTES, decode
+from donewell.project.environment import project_environment
+from donewell.project.repo import Repo
+from donewell.project.snapshot import BYPRODUCTS
+
+T = TypeVar("T")
+
+
+class Survey:
+    """The files that git does not ignore, listed once."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        untracked = repo.git_list("ls-files", "-z", "--others", "--exclude-standard")
+        kept = [path for path in untracked if BYPRODUCTS.isdisjoint(path.split("/"))]
+        self.paths = sorted([*repo.git_list("ls-files", "-z"), *kept])
+        self.unreadable: dict[str, str] = {}  # path: why
+        self._sites: dict[str, Site] = {}
+
+    def site(self, folder: str) -> "Site":
+        return self._sites.setdefault(folder, Site(self, folder))
+
+
+class Site:
+    """Names are relative to the folder. A file that is absent or broken reads as empty."""
+
+    def __init__(self, survey: Survey, folder: str) -> None:
+        self.survey = survey
+        self.folder = folder
+        self.path = Path(survey.repo.root, folder)
+        self._parsed: dict[str, Any] = {}
+
+    @cached_property
+    def files(self) -> list[str]:
+        if not self.folder:
+            return self.survey.paths
+        paths = self.survey.paths
+        start, end = (bisect.bisect_left(paths, self.folder + mark) for mark in "/0")  # "0" follows "/"
+        return [path[len(self.folder) + 1 :] for path in paths[start:end]]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The files and folders directly in this one."""
+        return list(dict.fromkeys(path.partition("/")[0] for path in self.files))
+
+    def upwards(self) -> Iterator["Site"]:
+        """This folder, then each one above it."""
+        yield self
+        if self.folder:
+            yield from self.survey.site(posixpath.dirname(self.folder)).upwards()
+
+    def join(self, name: str) -> str:
+        """A name's path from the repository's root."""
+        path = posixpath.normpath(posixpath.join(self.folder, name))
+        return "" if path == "." else path
+
+    def at(self, name: str) -> "Site":
+        return self.survey.site(self.join(name))
+
+    def has(self, name: str) -> bool:
+        place = bisect.bisect_left(self.files, name)
+        return self.files[place : place + 1] == [name]
+
+    def find(self, *patterns: str) -> str | None:
+        return next((name for pattern in patterns for name in fnmatch.filter(self.names, pattern)), None)
+
+    def ignores(self, name: str) -> bool:
+        return self.survey.repo.run("check-ignore", "--quiet", "--", self.join(name)).returncode == 0
+
+    def finds_program(self, name: str) -> bool:
+        return shutil.which(name, path=self._search_path) is not None
+
+    @cached_property
+    def _search_path(self) -> str:
+        return project_environment(self.survey.repo, self.folder)["PATH"]
+
+    def text(self, name: str) -> str:
+        file = self.path / name
+        if not self.has(name) or not file.is_file() or file.stat().st_size > MAX_TEXT_BYTES:
+            return ""
+        return decode(file.read_bytes())
+
+    def data(self, name: str) -> Any:
+        """A TOML, JSON, YAML or INI file as plain values."""
+        if name not in self._parsed:
+            parse = _PARSERS.get(posixpath.splitext(name)[1], tomllib.loads)
+            try:
+                self._parsed[name] = parse(text) if (text := self.text(name)) else {}
+            except (ValueError, RecursionError, configparser.Error) as error:
+                self.survey.unreadable[self.join(name)] = " ".join(str(error).split())[:200]
+                self._parsed[name] = {}
+        return self._parsed[name]
+
+    def table(self, name: str, key: str = "") -> dict[str, Any]:
+        return dig(self.data(name), key, dict)
+
+
+def dig(data: object, key: str, shape: type[T]) -> T:
+    """The value under a dotted key, or an empty `shape` when it is absent or is something else."""
+    for part in filter(None, key.split(".")):
+        data = data.get(part) if isinstance(data, dict) else None
+    return data if isinstance(data, shape) else shape()
+
+
+def texts(value: object) -> list[str]:
+    """The text in a value that may be one string or a list."""
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
+
+
+def _parse_yaml(text: str) -> object:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        return YAML(typ="base").load(text)  # every scalar stays text, and GitLab's own tags pass
+    except YAMLError as error:
+        raise ValueError(error) from None
+
+
+def _parse_ini(text: str) -> object:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    parser.read_string(text)
+    return {name: dict(parser[name]) for name in parser.sections()}
+
+
+_PARSERS: dict[str, Callable[[str], object]] = {
+    ".json": json.loads,
+    ".yml": _parse_yaml,
+    ".yaml": _parse_yaml,
+    ".ini": _parse_ini,
+    ".cfg": _parse_ini,
+}

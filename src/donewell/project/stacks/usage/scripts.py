@@ -1,0 +1,71 @@
+"""Reads the scripts of package.json, and recognises the commands that run them."""
+
+import fnmatch
+import re
+
+from donewell.project.process import quote
+from donewell.project.stacks.site import Site, dig
+
+MANIFEST = "package.json"
+_LOCK_FILES = {
+    "pnpm-lock.yaml": "pnpm",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
+    "yarn.lock": "yarn",
+    "package-lock.json": "npm",
+    "pnpm-workspace.yaml": "pnpm",
+    "bunfig.toml": "bun",
+}
+_RUN = re.compile(
+    r"(?:npm|pnpm|yarn|bun(?! (?:test|build)\b)|node(?= --run))((?: (?:-s|--silent|(?:--)?run))*) (.+)"
+)
+_RUN_SEVERAL = re.compile(r"(?:npm-run-all2?|run-s|run-p|concurrently) (.+)")
+_IN_EVERY_PACKAGE = re.compile(
+    r"(?:turbo|lerna|nx run-many|yarn workspaces|(?:npm|pnpm|bun)(?=.* (?:-r|-ws|--recursive|--workspaces"
+    r"|--filter[= ]\S*\*\S*)(?: |$))) (.+)"
+)
+
+
+def manager(site: Site) -> str:
+    for place in site.upwards():
+        declared = dig(place.data(MANIFEST), "packageManager", str).partition("@")[0]
+        if declared in _LOCK_FILES.values():
+            return declared
+        if lock := place.find(*_LOCK_FILES):
+            return _LOCK_FILES[lock]
+    return "npm"
+
+
+def scripts(site: Site) -> dict[str, str]:
+    return {name: text for name, text in site.table(MANIFEST, "scripts").items() if isinstance(text, str)}
+
+
+def invocation(site: Site, name: str) -> str:
+    program = manager(site)
+    return f"{program} test" if name == "test" and program != "bun" else f"{program} run {quote(name)}"
+
+
+def scripts_run_by(site: Site, command: str) -> list[tuple[str, str]]:
+    """The names of the scripts that a command runs, each with the arguments passed to it."""
+    if fanned_out(command):
+        return []
+    if run := _RUN.fullmatch(command):
+        name, _, arguments = run[2].partition(" ")
+        arguments = re.sub(r"--if-present|^-- ", "", arguments).strip()
+        return [(name, arguments)] if name in scripts(site) else []
+    if several := _RUN_SEVERAL.fullmatch(command):
+        patterns = [re.sub(r"^(npm|pnpm|yarn|bun):", "", word.strip("'\"")) for word in several[1].split()]
+        return [(name, "") for pattern in patterns for name in fnmatch.filter(scripts(site), pattern)]
+    return []
+
+
+def program_run_by(command: str) -> str:
+    """`pnpm vitest` runs the program when there is no script of that name."""
+    run = _RUN.fullmatch(command)
+    return run[2] if run else command
+
+
+def fanned_out(command: str) -> list[str]:
+    """If a command runs a script in every package of a workspace, the words that may name it."""
+    found = _IN_EVERY_PACKAGE.fullmatch(command)
+    return re.findall(r"(?<![^\s=,])\w[\w:-]*", found[1]) if found else []
