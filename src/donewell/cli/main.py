@@ -54,6 +54,15 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("dw: interrupted. Nothing was lost; run the command again.", file=sys.stderr)
         return 130
+    except Exception as error:
+        if os.environ.get("DW_TRACEBACK"):
+            raise
+        _refuse(
+            f"a fault in Donewell itself stopped this command, and nothing was verified: {error!r}. "
+            "DW_TRACEBACK=1 shows the details for a bug report.",
+            as_json="--json" in arguments,
+        )
+        return 3
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:

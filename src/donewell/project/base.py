@@ -15,6 +15,8 @@ _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 class Base(msgspec.Struct, frozen=True):
     tree: str
     label: str  # for people: what it is, and why it was chosen
+    # For a base that holds uncommitted work: the committed tree whose config applies, if it has one.
+    policy_tree: str | None = None
 
 
 def in_ci() -> bool:

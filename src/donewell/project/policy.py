@@ -6,6 +6,7 @@ import posixpath
 import msgspec
 
 from donewell.project import store
+from donewell.project.base import Base
 from donewell.project.change import Change
 from donewell.project.config import CONFIG_NAME, Check, Config, parse_config
 from donewell.project.decisions import PolicyApproved, Trusted, decisions, record
@@ -65,6 +66,12 @@ def choose_policy(change: Change, *, local: bool = True) -> PolicyChoice:
             f"on the base, {error} The repaired file applies once a person runs `dw approve`."
         ) from None
     return PolicyChoice(current, None if current == proposed else proposed)
+
+
+def choose_policy_for(repo: Repo, base: Base, tree: str, *, local: bool = True) -> PolicyChoice:
+    """An edit to the config does not escape approval by being there before the base was pinned."""
+    committed = base.policy_tree if base.policy_tree and _config_paths(repo, base.policy_tree) else base.tree
+    return choose_policy(Change(repo, committed, tree, renames=False), local=local)
 
 
 def policy_of(repo: Repo, tree: str) -> Policy:

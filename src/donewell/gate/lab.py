@@ -1,0 +1,186 @@
+"""Runs a check on any tree, in the working tree or a scratch one, and never the same run twice."""
+
+import os
+import re
+import shutil
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from donewell.gate.commands import expand, missing_program, rewrites_files, without_fixing
+from donewell.gate.execute import execute
+from donewell.gate.launch import Launch
+from donewell.gate.outcome import Diagnostic, Outcome, Selection
+from donewell.gate.receipts import Receipts
+from donewell.gate.runners import runner_for
+from donewell.gate.runners.python_path import add_site_probe
+from donewell.gate.scratch import bytecode_folder, drop_bytecode, scratch_tree, scratch_variables
+from donewell.gate.subject import Subject
+from donewell.project import store
+from donewell.project.config import Check
+from donewell.project.environment import project_environment
+from donewell.project.findings import digest
+from donewell.project.repo import Repo
+
+_KEPT_LOGS = 60
+
+
+class Lab:
+    def __init__(
+        self, subject: Subject, receipts: Receipts, cancel: threading.Event, deadline: float
+    ) -> None:
+        self.subject = subject
+        self.repo = subject.repo
+        self.receipts = receipts
+        self.cancel = cancel
+        self.deadline = deadline
+        shutil.rmtree(self.repo.local_state("reports"), ignore_errors=True)  # of a gate that was killed
+        store.keep_newest(self.repo.shared_state("logs"), _KEPT_LOGS)
+        self._drop_stale_bytecode()
+
+    def can_select(self, check: Check) -> bool:
+        return runner_for(check.command, self._expanded(check)).SELECTS
+
+    def has_run(self, check: Check) -> bool:
+        return bool(self._known(self._key(check, self.subject.identity, None, "working tree")))
+
+    def on_change(
+        self,
+        check: Check,
+        selection: Selection | None = None,
+        *,
+        again: bool = False,
+        tolerated: list[str] | None = None,
+    ) -> Outcome:
+        """Run a check on the tree that is being judged.
+
+        `again` ignores an earlier result. With `tolerated`, the run may end at any other test's failure.
+        """
+        if not self.subject.is_working_tree or rewrites_files(self._expanded(check)):
+            return self.on_tree(check, self.subject.change.tree, selection, again=again, tolerated=tolerated)
+        selection = selection if self.can_select(check) else None
+        key = self._key(check, self.subject.identity, selection, "working tree")
+        if not again and (known := self._known(key)):
+            return known
+        outcome = self._execute(check, self.repo, selection, tolerated, {}, check.timeout)
+        if not again and _worth_keeping(check, outcome):
+            self.receipts.hold(key, outcome)
+        return outcome
+
+    def on_base(self, check: Check, selection: Selection | None = None) -> Outcome:
+        """Run a check on the base. A whole run from when the base was the working tree serves best."""
+        base = self.subject.change.base
+        for place in ("working tree", "scratch"):
+            if known := self._known(self._key(check, base, None, place)):
+                return known
+        return self.on_tree(check, base, selection)
+
+    def on_tree(
+        self,
+        check: Check,
+        tree: str,
+        selection: Selection | None = None,
+        *,
+        again: bool = False,
+        tolerated: list[str] | None = None,
+        variables: dict[str, str] | None = None,
+        seconds: float | None = None,
+    ) -> Outcome:
+        """Run a check on any tree, in a scratch folder."""
+        selection = selection if self.can_select(check) else None
+        key = self._key(check, tree, selection, "scratch")
+        if not again and (known := self._known(key)):
+            return known
+        if self.cancel.is_set():
+            return Outcome(ending="cancelled")
+        with scratch_tree(self.repo, tree, check.label) as scratch:
+            if not os.path.isdir(os.path.join(scratch.root, check.folder)):
+                return Outcome(ending="unreadable", problem=f"{check.folder} is not in this tree")
+            variables = scratch_variables(self.repo, scratch, check.folder) | (variables or {})
+            outcome = self._execute(check, scratch, selection, tolerated, variables, seconds or check.timeout)
+            if rewrites_files(self._expanded(check)):
+                outcome = _with_rewrites(outcome, scratch)
+        if not again and _worth_keeping(check, outcome):
+            self.receipts.put(key, outcome)
+        return outcome
+
+    def _execute(
+        self,
+        check: Check,
+        place: Repo,
+        selection: Selection | None,
+        tolerated: list[str] | None,
+        variables: dict[str, str],
+        seconds: float,
+    ) -> Outcome:
+        if program := missing_program(self.repo, check):
+            return Outcome(ending="missing-tool", problem=program)
+        name = f"{re.sub(r'[^A-Za-z0-9]+', '-', check.label)[:60]}-{os.urandom(3).hex()}"
+        reports = Path(self.repo.local_state("reports", name))
+        reports.mkdir(parents=True)
+        command, cwd = without_fixing(check.command), Path(place.root, check.folder)
+        launch = Launch(
+            command,
+            expand(command, cwd),
+            Path(place.root),
+            cwd,
+            self._environment(check, place) | variables | {"DW_REPORT_DIR": str(reports)},
+            reports,
+            selection,
+            stop_early=tolerated is not None,
+            tolerated=tolerated or [],
+        )
+        if place is not self.repo:
+            launch.environment |= {"DW_REAL_ROOT": self.repo.root, "DW_SCRATCH_ROOT": place.root}
+            add_site_probe(launch)
+        log = Path(self.repo.shared_state("logs", f"{name}.log"))
+        try:
+            return execute(check, launch, log, min(seconds, self.deadline - time.monotonic()), self.cancel)
+        finally:
+            shutil.rmtree(reports, ignore_errors=True)
+
+    def _environment(self, check: Check, place: Repo) -> dict[str, str]:
+        environment = project_environment(self.repo, check.folder) | {"DW_INSIDE_GATE": place.root}
+        if place is self.repo and self.repo.run("check-ignore", "-q", "__pycache__/a.pyc").returncode:
+            environment.setdefault("PYTHONPYCACHEPREFIX", str(bytecode_folder()))
+        if place is not self.repo and "poetry" in self._expanded(check) and "VIRTUAL_ENV" not in environment:
+            # Poetry finds its environment by the project's path, which a scratch tree does not share.
+            cwd = os.path.join(self.repo.root, check.folder)
+            found = subprocess.run(
+                "poetry env info --path", shell=True, cwd=cwd, env=environment, capture_output=True
+            )
+            if not found.returncode:
+                environment["VIRTUAL_ENV"] = os.fsdecode(found.stdout).strip()
+        return environment
+
+    def _drop_stale_bytecode(self) -> None:
+        memory, paths = self.repo.local_state("lately-changed.json"), self.subject.change.paths
+        drop_bytecode(self.repo.root, [*paths, *(store.load(memory, list[str]) or [])])
+        store.save(memory, paths)
+
+    def _expanded(self, check: Check) -> str:
+        return expand(without_fixing(check.command), Path(self.repo.root, check.folder))
+
+    def _key(self, check: Check, tree: str, selection: Selection | None, place: str) -> str:
+        return digest("outcome", self.subject.surroundings(check), tree, selection, place)
+
+    def _known(self, key: str) -> Outcome | None:
+        known = self.receipts.get(key, Outcome)
+        return replace(known, cached=True) if known else None
+
+
+def _worth_keeping(check: Check, outcome: Outcome) -> bool:
+    """An audit's answer changes with the world, and a run that could not finish says nothing lasting."""
+    finished = outcome.ending == "exited" and not outcome.stopped_early
+    ran = bool(outcome.executed) if outcome.tests is not None else not outcome.complaints
+    return finished and ran and check.kind != "audit"
+
+
+def _with_rewrites(outcome: Outcome, scratch: Repo) -> Outcome:
+    """A tool that fixes what it finds then reports nothing, so each file that it rewrote is a finding."""
+    rewritten = scratch.git_list("diff", "--name-only", "-z", "--no-ext-diff", "--ignore-submodules")
+    found = [Diagnostic(path, None, "the check would rewrite this file", "rewrite") for path in rewritten]
+    return replace(outcome, diagnostics=[*outcome.diagnostics, *found])

@@ -1,0 +1,9 @@
+"""Proofs look behind a green suite: do the tests really show that the change works?
+
+A proof is a module here with `prove(case: Case) -> Judgement | None`, and a line in `PROOFS`. It
+returns None when the change gives it nothing to prove. Proofs run one after another, since two runs of
+one suite may share a port or a database, and only when no test blocks. The engine keeps the receipts.
+"""
+
+# name: the tier from which it runs
+PROOFS: dict[str, int] = {}

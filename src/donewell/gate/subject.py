@@ -1,0 +1,105 @@
+"""What a gate judges: one change, under one policy."""
+
+import posixpath
+from typing import Literal
+
+import msgspec
+
+from donewell.gate.receipts import surroundings
+from donewell.project.base import Base, choose_base
+from donewell.project.change import Change
+from donewell.project.config import CONFIG_NAME, Check
+from donewell.project.errors import DwError
+from donewell.project.findings import listing
+from donewell.project.kinds import kind_of
+from donewell.project.policy import Policy, choose_policy_for, contains
+from donewell.project.repo import Repo
+from donewell.project.snapshot import take_snapshot
+
+Intent = Literal["behaviour", "other", "unknown"]  # `behaviour`: it is said to be a fix or a feature
+
+
+class Request(msgspec.Struct, frozen=True, kw_only=True):
+    folder: str = ""  # where it was asked for, from the root
+    base_ref: str | None = None
+    pinned_base: Base | None = None
+    tree: str | None = None  # judge this tree instead of the working tree
+    tier: int = 0
+    lowered_from: int | None = None  # a person chose `tier` although the floor was this high
+    intent: Intent = "unknown"
+    fail_fast: bool = False
+    reuse_receipts: bool = True
+    ci: bool = False
+    seconds: float = 86_400  # for the whole gate
+
+
+class NotSetUp(DwError):
+    """The repository has no config."""
+
+
+class Subject:
+    def __init__(self, repo: Repo, request: Request) -> None:
+        self.repo = repo
+        self.request = request
+        self.snapshot = take_snapshot(repo)
+        if self.snapshot.conflicts:
+            raise DwError(
+                f"a {repo.operation_in_progress() or 'merge'} has unresolved conflicts in "
+                f"{listing(self.snapshot.conflicts)}. Resolve them and `git add` the files, then try again."
+            )
+        self.is_working_tree = request.tree is None
+        self.identity = request.tree or self.snapshot.identity
+        self.base = choose_base(repo, self.snapshot, given=request.base_ref, pinned=request.pinned_base)
+        self.change = Change(repo, self.base.tree, request.tree or self.snapshot.tree)
+        choice = choose_policy_for(repo, self.base, self.change.tree, local=not request.ci)
+        if not choice.policy.projects:
+            raise NotSetUp(f"there is no {CONFIG_NAME} in {repo.root}. Run `dw init` to write one.")
+        self.policy = choice.policy
+        self.unapproved_policy = choice.unapproved
+        self.settings = self.policy.config_for(request.folder).gate
+        paths = [*self.change.paths, *self.snapshot.dirty_submodules]
+        projects = _affected_projects(self.policy, paths, request.folder)
+        self.checks = [check for check in self.policy.checks if check.folder in projects]
+        self._surroundings: dict[str, str] = {}
+
+    def surroundings(self, check: Check) -> str:
+        if check.label not in self._surroundings:
+            self._surroundings[check.label] = surroundings(self.repo, check)
+        return self._surroundings[check.label]
+
+    @property
+    def is_empty(self) -> bool:
+        """Nothing but Donewell's own config differs from the base, so the base would fail in the same way."""
+        edited = {posixpath.basename(path) for path in self.change.paths}
+        return edited <= {CONFIG_NAME} and not self.snapshot.dirty_submodules
+
+
+def _affected_projects(policy: Policy, paths: list[str], here: str) -> set[str]:
+    """Those that hold a changed file, and those that need them. A shared file affects them all."""
+    if any(_is_shared(policy, path) for path in paths):
+        return set(policy.projects)
+    watched = {
+        folder: [folder, *(_needed(folder, need) for need in config.needs)]
+        for folder, config in policy.projects.items()
+    }
+    affected: set[str] = set()
+    while more := {
+        folder
+        for folder in watched.keys() - affected
+        if any(contains(place, path) for place in watched[folder] for path in paths)
+    }:
+        affected |= more
+        paths = [*paths, *filter(None, more)]
+    return affected or {
+        folder for folder in watched if contains(here, folder) or folder == policy.owner(here)
+    }
+
+
+def _is_shared(policy: Policy, path: str) -> bool:
+    owner = policy.owner(path)
+    return kind_of(path) != "docs" if owner is None else owner == "" and kind_of(path) in ("config", "lock")
+
+
+def _needed(folder: str, need: str) -> str:
+    path = posixpath.normpath(posixpath.join(folder, need))
+    return "" if path == "." else path

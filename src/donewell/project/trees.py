@@ -1,0 +1,83 @@
+"""Builds new trees from existing ones, in git's object store alone."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from donewell.project.change import Change, Entry
+from donewell.project.index import PrivateIndex
+from donewell.project.repo import Repo
+
+
+def edit_tree(repo: Repo, tree: str, edits: Mapping[str, Entry | str | None]) -> str:
+    """`tree` with each path set to an existing entry, set to a text, or removed (None)."""
+    if not edits:
+        return tree
+    with PrivateIndex(repo, tree) as index:
+        index.git("update-index", "--replace", "-z", "--index-info", stdin=index_rows(repo, tree, edits))
+        return index.write_tree()
+
+
+def index_rows(repo: Repo, tree: str, edits: Mapping[str, Entry | str | None]) -> bytes:
+    """Input for `git update-index --index-info`. Removals come first, so a file can replace a folder."""
+    rows = [f"0 {'0' * len(tree)}\t{path}\0" for path, edit in edits.items() if edit is None]
+    for path, edit in edits.items():
+        if isinstance(edit, str):
+            listed = repo.git("--literal-pathspecs", "ls-tree", tree, "--", path)
+            edit = Entry(path, listed[:6] or "100644", _store(repo, edit.encode()))
+        if edit:
+            rows.append(f"{edit.mode} {edit.blob}\t{path}\0")
+    return os.fsencode("".join(rows))
+
+
+def transplant(
+    repo: Repo, *, before: str, after: str, onto: str, skip: Iterable[str] = ()
+) -> tuple[str, list[str]]:
+    """Apply the edits from `before` to `after` to a third tree, hunk by hunk.
+
+    Returns the new tree, and the paths whose edits could not be told from what `onto` lacks or adds.
+    Those stay as they are in `onto`.
+    """
+    skipped = set(skip)
+    if before == onto and not skipped:
+        return after, []
+    differing = {file.path: file.new for file in Change(repo, before, onto, renames=False).files}
+    edits: dict[str, Entry | str | None] = {}
+    entangled = []
+    for file in Change(repo, before, after, renames=False).files:
+        if file.path in skipped:
+            continue
+        if file.path not in differing or differing[file.path] == file.new:
+            edits[file.path] = file.new
+        elif merged := _merge(repo, differing[file.path], file.old, file.new):
+            edits[file.path] = merged
+        else:
+            entangled.append(file.path)
+    return edit_tree(repo, onto, edits), entangled
+
+
+def keep(repo: Repo, name: str, tree: str) -> str:
+    """Hold a tree under a ref, so that git never prunes it."""
+    ref = f"refs/donewell/{name}"
+    repo.git("update-ref", ref, tree)
+    return ref
+
+
+def _merge(repo: Repo, ours: Entry | None, common: Entry | None, theirs: Entry | None) -> Entry | None:
+    if not (ours and common and theirs and ours.is_file and common.is_file and theirs.is_file):
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("ours", "common", "theirs")]
+        for path, content in zip(paths, repo.read_blobs([ours.blob, common.blob, theirs.blob]), strict=True):
+            path.write_bytes(content or b"")
+        merged = repo.run("merge-file", "--stdout", *map(str, paths))
+    if merged.returncode:
+        return None
+    return Entry(
+        ours.path, ours.mode if theirs.mode == common.mode else theirs.mode, _store(repo, merged.stdout)
+    )
+
+
+def _store(repo: Repo, content: bytes) -> str:
+    return repo.git("hash-object", "-w", "--stdin", stdin=content)
