@@ -1,0 +1,104 @@
+"""`dw start`, `next`, `done`, `ask` and `status`."""
+
+import argparse
+import os
+import sys
+
+import msgspec
+
+from donewell.cli.output import print_json
+from donewell.cli.progress import coloured, gate_display
+from donewell.flow import work
+from donewell.flow.items import current_item, paused_items
+from donewell.flow.steps import describe_step, next_step
+from donewell.flow.work import Progress
+from donewell.gate.wording import describe_row, describe_scope, printable
+from donewell.project.repo import Repo
+
+
+def start_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("ask", nargs="+", metavar="ASK", help="what the person wants; - reads standard input")
+    parser.add_argument("--tier", type=int, choices=range(4), default=0, help="start at this tier at least")
+
+
+def start_command(options: argparse.Namespace) -> int:
+    repo = here()
+    step = work.start(repo, text_of(options.ask), folder=repo.relative(os.getcwd()), tier=options.tier)
+    return show(Progress(step), options)
+
+
+def next_command(options: argparse.Namespace) -> int:
+    return show(Progress(next_step(here())), options)
+
+
+def done_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-m", "--message", help="the Conventional Commit message; - reads standard input")
+
+
+def done_command(options: argparse.Namespace) -> int:
+    with gate_display() as display:
+        progress = work.done(here(), options.message and text_of([options.message]), display)
+    return show(progress, options)
+
+
+def ask_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("text", nargs="+", metavar="TEXT", help="what you saw, and what you need to know")
+
+
+def ask_command(options: argparse.Namespace) -> int:
+    return show(Progress(work.ask(here(), text_of(options.text))), options)
+
+
+def status_command(options: argparse.Namespace) -> int:
+    repo = here()
+    item = current_item(repo)
+    step = next_step(repo, item)
+    paused = [other.id for other in paused_items(repo)]
+    verdict = item.gated.verdict if item and item.gated else None
+    if options.json:
+        print_json(msgspec.to_builtins(step) | {"last_gate": verdict, "paused": paused, "units": []})
+        return 0
+    lines = [step.brief.partition("\n")[0]]
+    if item and item.is_open:
+        waiting = step.dialog.question if step.dialog else "the agent"
+        since = "; files have changed since" if step.step == "gate" and verdict != "fail" else ""
+        lines = [
+            f"Item       {item.id}",
+            f"Ask        {item.started.ask.splitlines()[0][:100]}",
+            f"Tier       {item.tier} ({'; '.join(item.reasons)})",
+            f"Step       {step.step}",
+            f"Last gate  {verdict or 'none yet'}{since}",
+            f"Refusals   {item.failed_attempts} of {item.started.attempts}",
+            f"Waits for  {waiting}",
+            *([f"           {step.dialog.at_terminal}"] if step.dialog else []),
+        ]
+    print(printable("\n".join([*lines, *(f"Paused     {name}" for name in paused)])))
+    return 0
+
+
+def here() -> Repo:
+    return Repo.around(os.getcwd())
+
+
+def text_of(words: list[str]) -> str:
+    if words != ["-"]:
+        return " ".join(words)
+    return sys.stdin.buffer.read(4 * work.MAX_TEXT_CHARACTERS + 4).decode("utf-8-sig", errors="replace")
+
+
+def show(progress: Progress, options: argparse.Namespace) -> int:
+    if options.json:
+        print_json(msgspec.to_builtins(progress.step) | {"remark": progress.remark, "gate": progress.report})
+    else:
+        print(coloured(describe_progress(progress)))
+    return progress.exit_code
+
+
+def describe_progress(progress: Progress) -> str:
+    parts = [progress.remark, describe_step(progress.step)]
+    if report := progress.report:
+        parts.insert(
+            0,
+            "\n".join([describe_scope(report), *(f"  {describe_row(row, report)}" for row in report.checks)]),
+        )
+    return printable("\n\n".join(filter(None, parts)))

@@ -1,0 +1,109 @@
+"""What can happen to a work item. Its journal is a list of these, and its state is their sum."""
+
+from donewell.gate.verdict import Verdict
+from donewell.project.base import Base
+from donewell.project.findings import digest
+from donewell.project.journal import Event
+
+
+class Started(Event, frozen=True, kw_only=True):
+    ask: str
+    tier: int
+    reasons: list[str]
+    base: Base  # the working tree as it was, so the person's unfinished work is part of it
+    folder: str
+    attempts: int
+    dirty_submodules: dict[str, str] = {}
+
+
+class Gated(Event, frozen=True, kw_only=True):
+    tree: str
+    verdict: Verdict
+    tier: int
+    floor: int
+    reasons: list[str]
+    message: str  # of the commit
+    findings: str  # as they are shown
+    files: list[str] = []
+    unchecked: list[str] = []  # the checks that were incomplete
+    persons_files: list[str] = []  # hold the person's own work, without which the change cannot be committed
+
+    @property
+    def code(self) -> str:
+        """Names exactly what a go would commit."""
+        return digest(self.tree, self.message, self.verdict, self.persons_files)[:6]
+
+
+class Asked(Event, frozen=True):
+    text: str
+
+
+class Answered(Event, frozen=True):
+    text: str
+    via: str
+
+
+class Approved(Event, frozen=True):
+    code: str
+    via: str
+
+
+class TierSet(Event, frozen=True):
+    tier: int
+    lowered_from: int | None  # set when a person went below the floor
+
+
+class Reopened(Event, frozen=True):
+    step: str
+    note: str
+
+
+class BaseMoved(Event, frozen=True, tag="base-moved"):
+    """The person edited other files meanwhile. Those edits are not the agent's."""
+
+    tree: str
+
+
+class Paused(Event, frozen=True):
+    tree: str
+
+
+class Resumed(Event, frozen=True):
+    pass
+
+
+class Committing(Event, frozen=True):
+    """Written first, so that a commit which a kill interrupts is finished and never repeated."""
+
+    parent_tree: str
+    tree: str
+
+
+class CommitRefused(Event, frozen=True, tag="commit-refused"):
+    reason: str
+
+
+class Committed(Event, frozen=True):
+    commit: str
+
+
+class Abandoned(Event, frozen=True):
+    pass
+
+
+ItemEvent = (
+    Started
+    | Gated
+    | Asked
+    | Answered
+    | Approved
+    | TierSet
+    | Reopened
+    | BaseMoved
+    | Paused
+    | Resumed
+    | Committing
+    | CommitRefused
+    | Committed
+    | Abandoned
+)

@@ -1,0 +1,22 @@
+"""What the gate is asked, inside a work item and outside one."""
+
+from donewell.flow.item import Item
+from donewell.flow.items import open_item
+from donewell.flow.messages import intent_of
+from donewell.gate.subject import Request
+from donewell.project.repo import Repo
+
+
+def request_for(repo: Repo, folder: str, *, base_ref: str | None = None, ci: bool = False) -> Request:
+    item = None if ci or base_ref else open_item(repo)
+    return item_request(item, item.message) if item else Request(folder=folder, base_ref=base_ref, ci=ci)
+
+
+def item_request(item: Item, message: str) -> Request:
+    return Request(
+        folder=item.started.folder,
+        pinned_base=item.base,
+        tier=item.tier,
+        lowered_from=item.lowered_from,
+        intent=intent_of([message] if message else []),
+    )

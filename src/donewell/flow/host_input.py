@@ -1,0 +1,72 @@
+"""Turns what a person typed or chose inside the host into one of their commands."""
+
+import re
+
+from donewell.flow import person
+from donewell.flow.items import open_item
+from donewell.flow.questions import NOT_YET
+from donewell.flow.steps import next_step
+from donewell.flow.work import Progress
+from donewell.project.errors import DwError
+from donewell.project.repo import Repo
+
+_YES = {"approve", "yes", "y", "go", "ok", "commit", "lgtm", "ship", "it"}
+_USAGE = (
+    "After /dw:approve, type nothing to give the go, or one of: answer TEXT, waive ID REASON, tier N, "
+    "reopen STEP [NOTE], pause, resume, abandon."
+)
+
+
+def typed(repo: Repo, arguments: str) -> Progress:
+    """The text after `/dw:approve`."""
+    via = "typed command"
+    asked = next_step(repo).step in ("question", "stuck")
+    verb, subject, rest = [*arguments.split(maxsplit=2), "", "", ""][:3]
+    match verb.lower():
+        case "answer":
+            return person.answer(repo, via, arguments.strip()[len(verb) :])
+        case "waive" if subject:
+            return person.waive(repo, subject, re.sub(r"^--reason[ =]", "", rest).strip("'\""))
+        case "tier" if subject in ("0", "1", "2", "3") and not rest:
+            return person.set_tier(repo, int(subject))
+        case "reopen" if subject:
+            return person.reopen(repo, subject, rest.removeprefix("--note").strip(" '\""))
+        case "resume" if not rest:
+            return person.resume(repo, subject)
+        case "pause" if not subject:
+            return person.pause(repo)
+        case "abandon" if not subject:
+            return person.abandon(repo)
+    if asked and verb:
+        return person.answer(repo, via, arguments)
+    words = [word.strip(".!,") for word in arguments.lower().split()]
+    if not set(words) <= _YES | {"--unverified", "--include-mine"}:
+        raise DwError(f"`{arguments.strip()[:60]}` was not understood, so nothing was approved. {_USAGE}")
+    return person.approve(repo, via, words)
+
+
+def answered(repo: Repo, question: str, choice: str) -> Progress:
+    """A real answer in the host's dialog, to a question that carries one of the engine's tags."""
+    via = "question dialog"
+    dialog = next_step(repo).dialog if open_item(repo) else None
+    tag = dialog.question[dialog.question.rindex("[dw ") :] if dialog else None
+    if not dialog or not tag or tag not in question:
+        raise DwError("that question is out of date, so the answer was not recorded. See `dw next`.")
+    if not dialog.options:
+        return person.answer(repo, via, choice)
+    if _letters(dialog.question) not in _letters(question):
+        raise DwError(
+            f"the question was reworded, so the answer was not recorded. Ask it as it is: {dialog.question}"
+        )
+    if choice.removesuffix("(Recommended)").strip() == dialog.options[0]:
+        return person.approve(repo, via, dialog.command.split(), code=tag.removeprefix("[dw go ").rstrip("]"))
+    if choice == NOT_YET:
+        return Progress(
+            next_step(repo), remark="The person did not give the go. Ask what they want, and end your turn."
+        )
+    return Progress(next_step(repo), remark=f"That was not the go. The person said: {choice}")
+
+
+def _letters(text: str) -> str:
+    """A model may change quotes and spacing without changing the meaning."""
+    return re.sub(r"\W", "", text)

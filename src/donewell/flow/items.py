@@ -1,0 +1,108 @@
+"""Stores work items: a journal each, shared by all worktrees, and pointers that belong to one."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from donewell.flow.events import ItemEvent, Started
+from donewell.flow.item import Item
+from donewell.project import journal, store
+from donewell.project.errors import DwError
+from donewell.project.files import write_atomic
+from donewell.project.repo import Repo
+
+_FILLER = {"a", "an", "the", "to", "of", "in", "on", "for", "and", "so", "that", "it", "is", "please"}
+
+
+def open_item(repo: Repo) -> Item | None:
+    """The item that is being worked on in this worktree."""
+    item = _pointed_at(repo, "item")
+    return item if item and item.is_open else None
+
+
+def current_item(repo: Repo) -> Item | None:
+    """The open item, or else the one that was last closed or paused here."""
+    return _pointed_at(repo, "item") or _pointed_at(repo, "latest-item")
+
+
+def paused_items(repo: Repo) -> list[Item]:
+    folder = Path(repo.local_state("paused"))
+    items = (load_item(repo, marker.name) for marker in sorted(folder.glob("*")))
+    return [item for item in items if item and not item.ending]
+
+
+def load_item(repo: Repo, item_id: str) -> Item | None:
+    started, *rest = journal.read(_journal(repo, item_id), ItemEvent) or [None]
+    if not isinstance(started, Started):
+        return None
+    item = Item(item_id, started)
+    for event in rest:
+        item.apply(event)
+    return item
+
+
+def create_item(repo: Repo, started: Started) -> Item:
+    with store.locked(repo.shared_state("items.lock")):
+        os.makedirs(repo.shared_state("items"), exist_ok=True)
+        numbers = (name.partition("-")[0] for name in os.listdir(repo.shared_state("items")))
+        number = 1 + max((int(text) for text in numbers if text.isdigit()), default=0)
+        item = Item(f"{number:03}-{_slug(started.ask)}", started)
+        journal.append(_journal(repo, item.id), started)
+    _point(repo, item)
+    return item
+
+
+def record(repo: Repo, item: Item, event: ItemEvent) -> None:
+    journal.append(_journal(repo, item.id), event)
+    item.apply(event)
+    _point(repo, item)
+
+
+@contextmanager
+def one_at_a_time(repo: Repo) -> Iterator[None]:
+    with store.locked(repo.local_state("flow.lock")):
+        # The journal is the truth. A kill may have come between it and the pointers.
+        if (item := _pointed_at(repo, "item")) and not item.is_open:
+            _point(repo, item)
+        yield
+
+
+@contextmanager
+def working_on(repo: Repo) -> Iterator[Item]:
+    """The open item, held against other commands."""
+    with one_at_a_time(repo):
+        if not (item := open_item(repo)):
+            hint = "A person takes up the paused one with `dw resume`." if paused_items(repo) else ""
+            raise DwError(f"no work item is open here. {hint or 'Open one with `dw start ASK`.'}")
+        yield item
+
+
+def _point(repo: Repo, item: Item) -> None:
+    """Hooks look only at whether `item` exists and when it was written, which costs them one stat."""
+    wanted = {"latest-item": True, "item": item.is_open, os.path.join("paused", item.id): bool(item.paused)}
+    for name, exists in wanted.items():
+        if exists:
+            write_atomic(repo.local_state(name), item.id.encode())
+        else:
+            with suppress(FileNotFoundError):
+                os.remove(repo.local_state(name))
+
+
+def _pointed_at(repo: Repo, pointer: str) -> Item | None:
+    try:
+        return load_item(repo, Path(repo.local_state(pointer)).read_text(encoding="ascii"))
+    except FileNotFoundError:
+        return None
+
+
+def _journal(repo: Repo, item_id: str) -> str:
+    return repo.shared_state("items", f"{item_id}.jsonl")
+
+
+def _slug(ask: str) -> str:
+    plain = unicodedata.normalize("NFKD", ask[:200]).encode("ascii", errors="ignore").decode().lower()
+    words = [word[:15] for word in re.findall(r"[a-z0-9]+", plain.replace("'", "")) if word not in _FILLER]
+    return "-".join(words[:4]) or "item"

@@ -1,0 +1,55 @@
+"""Conventional Commit messages, and what they say about a change."""
+
+import re
+
+from donewell.gate.subject import Intent
+from donewell.project.errors import DwError
+
+TYPES = ("feat", "fix", "refactor", "perf", "docs", "test", "build", "ci", "style", "chore", "revert")
+_LONGEST_SUBJECT = 100
+_SUBJECT = re.compile(rf"({'|'.join(TYPES)})(\([^()\s][^()]*\))?!?: \S")
+_TYPE_OF_ASK = {
+    "docs": r"\b(typos?|readme|docs?|documentation|docstrings?|comments?|spelling)\b",
+    "refactor": r"^\W*(please )?(refactor|rename|move|extract|simplify|clean|tidy|inline|split|deduplicate)",
+    "test": r"^\W*(please )?(add|write)( \w+){0,2} tests?\b",
+    "chore": r"^\W*(please )?(bump|upgrade|remove|delete|drop|format)",
+    "fix": r"\b(fix(es)?|bug|crash(es)?|broken|wrong(ly)?|incorrect(ly)?|fails?|regression|repair)\b",
+}
+
+
+def checked_message(message: str) -> str:
+    subject, _, body = message.replace("\r\n", "\n").strip().partition("\n")
+    if not _SUBJECT.match(subject):
+        raise DwError(
+            f"the message must start like `fix(scope): what changed`. The types: {', '.join(TYPES)}."
+        )
+    if len(subject) > _LONGEST_SUBJECT:
+        raise DwError(
+            f"the message's first line is over {_LONGEST_SUBJECT} characters. Move the rest below it."
+        )
+    return f"{subject.strip()}\n\n{body.strip()}".strip()
+
+
+def message_from_ask(ask: str) -> str:
+    line = " ".join(ask.strip().partition("\n")[0].split()).rstrip(".")
+    if not _SUBJECT.match(line):
+        text = re.sub(r"^(please )?(fix:? )?", "", line, flags=re.IGNORECASE) or line
+        line = f"{type_of_ask(ask)}: {text[0].lower() + text[1:] if text[1:2].islower() else text}"
+    return (
+        line
+        if len(line) <= 72
+        else f"{line[:72].rpartition(' ')[0] if ' ' in line[20:72] else line[:72]}\n\n{ask.strip()}"
+    )
+
+
+def type_of_ask(ask: str) -> str:
+    return next(
+        (name for name, words in _TYPE_OF_ASK.items() if re.search(words, ask[:300], re.IGNORECASE)), "feat"
+    )
+
+
+def intent_of(subjects: list[str]) -> Intent:
+    types = [found[1] if (found := _SUBJECT.match(subject)) else None for subject in subjects]
+    if "feat" in types or "fix" in types:
+        return "behaviour"
+    return "other" if types and all(types) else "unknown"

@@ -1,0 +1,187 @@
+"""The person's commands. Whoever calls these has established that a person is there."""
+
+import os
+from contextlib import suppress
+
+from donewell.flow import events
+from donewell.flow.gating import request_for
+from donewell.flow.item import Item
+from donewell.flow.items import current_item, one_at_a_time, open_item, paused_items, record, working_on
+from donewell.flow.ownership import credit_to_person
+from donewell.flow.questions import consents_needed
+from donewell.flow.steps import next_step, row_for
+from donewell.flow.work import Progress, checked_text, done
+from donewell.gate import waivers
+from donewell.gate.engine import last_report
+from donewell.project.base import choose_base
+from donewell.project.config import CONFIG_NAME
+from donewell.project.errors import DwError
+from donewell.project.findings import listing
+from donewell.project.policy import Policy, approve_policy, choose_policy_for, policy_of
+from donewell.project.repo import Repo
+from donewell.project.snapshot import take_snapshot
+from donewell.project.trees import keep
+
+REOPENABLE = ("change", "gate", "go")
+_CONSENTS = {
+    "--unverified": "the gate is incomplete",
+    "--include-mine": "the change cannot be committed without your own uncommitted edits",
+}
+
+
+def approve(repo: Repo, via: str, consents: list[str], *, code: str | None = None) -> Progress:
+    """Give the go and commit. `code` names what the person was shown, where that is known."""
+    with one_at_a_time(repo):
+        item = open_item(repo)
+        step = row_for(item, take_snapshot(repo).identity).step if item else "none"
+        is_go = step in ("go", "commit") or (step == "unverified" and "--unverified" in consents)
+        if not is_go and not code and (policy := _unapproved_policy(repo)):
+            return _approve_policy(repo, item, policy)
+        if not item or not item.gated or step not in ("go", "unverified", "commit"):
+            raise DwError(_why_no_go(item, step))
+        if code not in (None, item.gated.code):
+            raise DwError("that answer was for an earlier version of the change. Ask again; see `dw next`.")
+        if step != "commit":
+            _check_consents(item.gated, consents)
+            record(repo, item, events.Approved(item.gated.code, via))
+        remark = f"Approved: {item.message.splitlines()[0]} ({listing(item.gated.files)})"
+    return done(repo)._replace(remark=remark)
+
+
+def answer(repo: Repo, via: str, text: str) -> Progress:
+    text = checked_text(text, "the answer")
+    if not open_item(repo) and os.path.exists(repo.local_state("question.json")):
+        with suppress(FileNotFoundError):
+            os.remove(repo.local_state("question.json"))
+        return Progress(next_step(repo), remark=f"The person answered: {text}")
+    with working_on(repo) as item:
+        if item.question is None and not item.is_out_of_attempts:
+            raise DwError(
+                "no question is open. To send the change back with a note: `dw reopen change --note TEXT`."
+            )
+        record(repo, item, events.Answered(text, via))
+        return Progress(next_step(repo, item))
+
+
+def waive(repo: Repo, finding_id: str, reason: str) -> Progress:
+    with one_at_a_time(repo):
+        if not (report := last_report(repo)):
+            raise DwError("no gate has run here, so there is nothing to waive. Run `dw gate` first.")
+        waived = waivers.waive(repo, report, finding_id, checked_text(reason, "the reason"))
+        remark = f"Waived {waived.id} until that content changes: {waived.message}"
+        if item := open_item(repo):
+            record(
+                repo, item, events.Reopened("change", f"The person waived {waived.id}. Run `dw done` again.")
+            )
+        return Progress(
+            next_step(repo, item), remark=f"{remark}\n{waivers.REQUESTS_NAME} asks CI for the same."
+        )
+
+
+def set_tier(repo: Repo, tier: int) -> Progress:
+    with working_on(repo) as item:
+        if tier != item.tier:
+            report = last_report(repo)
+            seen = report.tier_floor if report and report.base_tree == item.base.tree else 0
+            record(
+                repo,
+                item,
+                events.TierSet(tier, max(item.tier, item.floor, seen) if tier < item.tier else None),
+            )
+        return Progress(next_step(repo, item))
+
+
+def reopen(repo: Repo, step: str, note: str = "") -> Progress:
+    if step not in REOPENABLE:
+        raise DwError(f"`{step}` is not a step that can be reopened. These are: {', '.join(REOPENABLE)}.")
+    with working_on(repo) as item:
+        said = f"The person sent this back: {checked_text(note, 'the note')}" if note.strip() else ""
+        record(repo, item, events.Reopened(step, said))
+        return Progress(next_step(repo, item))
+
+
+def pause(repo: Repo) -> Progress:
+    with working_on(repo) as item:
+        tree = take_snapshot(repo).tree
+        keep(repo, f"paused/{item.id}", tree)
+        record(repo, item, events.Paused(tree))
+        return Progress(next_step(repo, item))
+
+
+def resume(repo: Repo, name: str = "") -> Progress:
+    with one_at_a_time(repo):
+        if item := open_item(repo):
+            if not item.id.startswith(name):
+                raise DwError(f"item {item.id} is open here. Finish, pause or abandon it first.")
+            return Progress(next_step(repo, item))
+        item = _paused(repo, name)
+        if item.paused:
+            credit_to_person(repo, item, item.paused.tree, take_snapshot(repo).tree)
+        record(repo, item, events.Resumed())
+        repo.git("update-ref", "-d", f"refs/donewell/paused/{item.id}")
+        return Progress(next_step(repo, item))
+
+
+def abandon(repo: Repo) -> Progress:
+    with one_at_a_time(repo):
+        item = open_item(repo) or _paused(repo, "")
+        ref = keep(repo, f"recovery/{item.id}", item.paused.tree if item.paused else take_snapshot(repo).tree)
+        record(repo, item, events.Abandoned())
+        for kind in ("items", "paused"):
+            repo.git("update-ref", "-d", f"refs/donewell/{kind}/{item.id}")
+        return Progress(
+            next_step(repo, current_item(repo)), remark=f"The files are untouched, and also kept as {ref}."
+        )
+
+
+def _paused(repo: Repo, name: str) -> Item:
+    items = [item for item in paused_items(repo) if item.id.startswith(name)]
+    if not items:
+        raise DwError(
+            f"no work item {f'named {name} ' if name else ''}is open or paused here. See `dw status`."
+        )
+    return items[-1]
+
+
+def _check_consents(gated: events.Gated, given: list[str]) -> None:
+    needed = consents_needed(gated)
+    if not set(needed) <= set(given):
+        reasons = " and ".join(_CONSENTS[flag] for flag in needed)
+        names = listing([*gated.unchecked, *gated.persons_files])
+        raise DwError(f"{reasons} ({names}). To commit anyway, approve with {' '.join(needed)}.")
+
+
+def _why_no_go(item: Item | None, step: str) -> str:
+    if not item:
+        return "there is nothing to approve: no work item is open, and the config is as approved."
+    if step in ("question", "stuck"):
+        return (
+            "a question is open. Answer it with `dw answer TEXT` or `/dw:approve answer TEXT`; see `dw next`."
+        )
+    if item.gated and item.gated.verdict != "fail":
+        return "the files have changed since the gate judged them. Run `dw done`, then approve what it shows."
+    return "there is nothing to approve until the change has passed the gate. See `dw next`."
+
+
+def _unapproved_policy(repo: Repo) -> Policy | None:
+    snapshot = take_snapshot(repo)
+    proposed = policy_of(repo, snapshot.tree)
+    base = choose_base(repo, snapshot, pinned=request_for(repo, "").pinned_base)
+    try:
+        return choose_policy_for(repo, base, snapshot.tree).unapproved
+    except DwError:
+        return proposed  # it parses, so the fault is in the base's version, which this repairs
+
+
+def _approve_policy(repo: Repo, item: Item | None, policy: Policy) -> Progress:
+    approve_policy(repo, policy)
+    if item:
+        record(
+            repo,
+            item,
+            events.Reopened("change", "The person approved the edited config. Run `dw done` again."),
+        )
+    checks = "".join(f"\n  {check.label}: {check.command}" for check in policy.checks)
+    return Progress(
+        next_step(repo, item), remark=f"The edited {CONFIG_NAME} now applies here. Its checks:{checks}"
+    )

@@ -1,0 +1,61 @@
+"""What a person is asked at each of their steps. The wording is the engine's, so a yes means what it says."""
+
+import msgspec
+
+from donewell.flow.events import Gated
+from donewell.flow.item import Item
+from donewell.project.findings import counted, listing
+
+NOT_YET = "Not yet"
+
+
+class Dialog(msgspec.Struct, frozen=True):
+    question: str  # ends in a tag that binds it to this content
+    options: list[str]  # the first one approves; none for an open question
+    command: str  # what the person types instead, after `/dw:approve`
+
+    @property
+    def at_terminal(self) -> str:
+        return f"dw {'approve ' if self.options else ''}{self.command}".strip()
+
+    def instructions(self) -> str:
+        typed = f"/dw:approve {self.command}".strip()
+        options = ", ".join(f'"{label}"' for label in self.options) or "the likely answers, in your own words"
+        return (
+            "Put this to the person in the host's question dialog, word for word:\n"
+            f"  Question: {self.question}\n  Options: {options}\n"
+            f"With no dialog, end your turn and tell them to type `{typed}`, "
+            f"or `{self.at_terminal}` at a terminal."
+        )
+
+
+def dialog_for(step: str, item: Item) -> Dialog | None:
+    if step in ("go", "unverified") and item.gated:
+        return _go(item.gated)
+    if step in ("question", "stuck"):
+        stuck = f"The change was refused {counted(item.failed_attempts, 'time')}. How should I go on?"
+        tag = f"[dw answer {item.id.partition('-')[0]}.{item.answers + 1}]"
+        return Dialog(f"{' '.join((item.question or stuck).split())} {tag}", [], "answer TEXT")
+    return None
+
+
+def consents_needed(gated: Gated) -> list[str]:
+    """A plain go never covers these. Each is the flag that does."""
+    return [
+        *(["--unverified"] if gated.verdict == "incomplete" else []),
+        *(["--include-mine"] if gated.persons_files else []),
+    ]
+
+
+def _go(gated: Gated) -> Dialog:
+    subject = gated.message.partition("\n")[0]
+    question, label = f"Commit '{subject}' ({counted(len(gated.files), 'file')})", "Commit"
+    if gated.verdict == "incomplete":
+        question, label = (
+            f"{question} without a result from {listing(gated.unchecked)}",
+            f"{label} unverified",
+        )
+    if gated.persons_files:
+        question += f", together with your own uncommitted edits in {listing(gated.persons_files, 10)}"
+        label += " with my edits"
+    return Dialog(f"{question}? [dw go {gated.code}]", [label, NOT_YET], " ".join(consents_needed(gated)))
