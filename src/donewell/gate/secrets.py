@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from donewell.project.change import Change, ChangedFile
+from donewell.project.change import Change, ChangedFile, lines_of
 from donewell.project.findings import Finding, Level, finding
 from donewell.project.secrets import Confidence, Secret, find_secrets, scrub
 
@@ -18,38 +18,54 @@ _REMEDY = (
 
 
 def secret_findings(change: Change) -> list[Finding]:
-    added = [(file, line, secret) for file in change.files for line, secret in _added_secrets(file)]
-    if not added:
+    added = [(file, *found) for file in change.files for found in _added_secrets(file)]
+    reportable = [(file, line, value, secret) for file, line, value, secret in added if _level(file, secret)]
+    if not reportable:
         return []
-    old_values = {
-        file.old_text[secret.start : secret.end]
+    there_before = {
+        _unindented(file.old_text[secret.start : secret.end])
         for file in change.files
         for secret in find_secrets(file.old_text)
     }
     findings = []
     seen: Counter[tuple[str, str]] = Counter()
-    for file, line, secret in added:
-        value = file.new_text[secret.start : secret.end]
-        level = _level(file, secret)
-        if not level or value in old_values:
+    for file, line, value, secret in reportable:
+        if _unindented(value) in there_before:
             continue
         # An id is a hash, against which a short password could be guessed. A random key cannot.
         about = value if secret.confidence >= Confidence.RANDOM else secret.kind
         seen[file.path, about] += 1
-        message = f"{'A' if level == 'block' else 'What may be a'} secret was added: {scrub(secret.kind)}."
-        about = f"{about} {seen[file.path, about]}"
-        findings.append(finding("secret", level, message, _REMEDY, path=file.path, line=line, about=about))
+        findings.append(_finding(file, line, secret, f"{about} {seen[file.path, about]}"))
     return findings
 
 
-def _added_secrets(file: ChangedFile) -> Iterator[tuple[int, Secret]]:
-    text, line, position = file.new_text, 1, 0
-    for secret in find_secrets(text):
-        line += text.count("\n", position, secret.start)
-        position = secret.start
-        last = line + text.count("\n", secret.start, secret.end)
-        if secret.confidence > Confidence.POSSIBLE and not file.added_lines.isdisjoint(range(line, last + 1)):
-            yield line, secret
+def _finding(file: ChangedFile, line: int, secret: Secret, about: str) -> Finding:
+    level = _level(file, secret) or "notice"
+    message = f"{'A' if level == 'block' else 'What may be a'} secret was added: {scrub(secret.kind)}."
+    return finding("secret", level, message, _REMEDY, path=file.path, line=line, about=about)
+
+
+def _unindented(value: str) -> str:
+    return "".join(value.split())
+
+
+def _added_secrets(file: ChangedFile) -> Iterator[tuple[int, str, Secret]]:
+    """Each one's line and value."""
+    lines = lines_of(file.new_text)
+    for hunk in filter(lambda hunk: hunk.added, file.hunks):
+        line = max(1, hunk.added.start - 1)  # the line above may hold a name, or a key's header
+        text, position = "\n".join(lines[line - 1 : hunk.added.stop - 1]), 0
+        for secret in find_secrets(text):
+            line += text.count("\n", position, secret.start)
+            position, value = secret.start, text[secret.start : secret.end]
+            if line + value.count("\n") >= hunk.added.start and not _is_expression(file, text, secret):
+                yield line, value, secret
+
+
+def _is_expression(file: ChangedFile, text: str, secret: Secret) -> bool:
+    """In a program, a value that is not in quotes is only a name for something else."""
+    is_program = file.language not in (None, "shell")
+    return is_program and secret.kind.startswith("value of") and text[secret.start - 1] not in "'\"`"
 
 
 def _level(file: ChangedFile, secret: Secret) -> Level | None:
@@ -57,6 +73,6 @@ def _level(file: ChangedFile, secret: Secret) -> Level | None:
     if secret.confidence == Confidence.CERTAIN:
         # Tests need keys of their own making, but nobody can make a provider's token.
         return "notice" if is_illustration and secret.kind == "private key" else "block"
-    if is_illustration or (file.kind == "lock" and "URL" not in secret.kind):
+    if secret.confidence == Confidence.POSSIBLE or is_illustration:
         return None
     return "block" if secret.confidence == Confidence.RANDOM else "notice"

@@ -2,61 +2,70 @@
 
 import ast
 import json
+import re
 import tomllib
 import warnings
 from collections.abc import Callable
 
-from donewell.gate.syntax import GRAMMARS, parse
+from donewell.gate.syntax import GRAMMARS, parse, with_tests_of
 from donewell.gate.syntax.nodes import COMMENTS, is_literal, text, value_of
-from donewell.gate.tiers.code import Line, squeezed
+from donewell.gate.tiers.code import DIRECTIVE, Line, squeezed
+from donewell.project.change import ChangedFile
 
 _DATA: dict[str, Callable[[str], object]] = {"toml": tomllib.loads, "json": json.loads}
-_WITHOUT_MEANING = COMMENTS | {",", ";", "(", ")"}
+_SEPARATORS = {",", ";", "(", ")"}
+_WRAPPERS = {"parenthesized_expression", "formal_parameters", "required_parameter"}
 
 
-def means_the_same(path: str, language: str | None, old: list[Line], new: list[Line]) -> bool:
-    before, after = ("\n".join(line.text for line in lines) for lines in (old, new))
-    if squeezed(before) != squeezed(after):
+def means_the_same(file: ChangedFile, old: list[Line], new: list[Line]) -> bool:
+    before, after = ([line.text.rstrip() for line in lines if line.text.strip()] for lines in (old, new))
+    if squeezed("".join(before)) != squeezed("".join(after)):
         return False  # the usual case, settled without a parser
-    try:
-        return _meaning(path, language, before) == _meaning(path, language, after)
-    except (SyntaxError, ValueError, RecursionError):
-        return _filled_lines(before) == _filled_lines(after)
+    if read := _reader_of(file):
+        try:
+            return read(file.old_text) == read(file.new_text)
+        except (SyntaxError, ValueError, RecursionError):
+            pass  # such as syntax newer than this Python, or JSON with comments
+    if file.language in ("style", "c-like"):  # in which indentation means nothing
+        return [line.strip() for line in before] == [line.strip() for line in after]
+    return before == after
 
 
-def _meaning(path: str, language: str | None, source: str) -> object:
-    if read := _DATA.get(path.rpartition(".")[2]):
-        return read(source)
-    if language == "python":
-        with warnings.catch_warnings(action="ignore"):
-            return ast.dump(ast.parse(source))
-    if language in GRAMMARS:
-        return _shape(language, source)
-    if language in ("style", "c-like"):
-        return [line.strip() for line in _filled_lines(source)]
-    return _filled_lines(source)
+def _reader_of(file: ChangedFile) -> Callable[[str], object] | None:
+    if file.language == "python":
+        return _python_tree
+    if (language := file.language) in GRAMMARS:
+        return lambda source: _shape(language, with_tests_of(language, source, ""))
+    return _DATA.get(file.path.rpartition(".")[2])
+
+
+def _python_tree(source: str) -> str:
+    with warnings.catch_warnings(action="ignore"):
+        tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+            node.body = [
+                statement
+                for statement in node.body
+                if not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
+            ]
+    return ast.dump(tree)
 
 
 def _shape(language: str, source: str) -> list[object]:
-    """The syntax tree as a flat list, without separators and parentheses that only group."""
+    """The syntax tree as a flat list, without comments, separators and needless parentheses."""
     shape: list[object] = []
     pending = [(0, parse(language, source).root_node)]
     while pending:
         depth, node = pending.pop()
-        if node.type in _WITHOUT_MEANING:
-            continue
-        if is_literal(node):
+        if node.type in COMMENTS:
+            shape += re.findall(DIRECTIVE, text(node))
+        elif is_literal(node):
             shape.append((depth, value_of(node)))
         elif not node.child_count:
-            shape.append(" ".join(text(node).split()))
+            shape += [] if node.type in _SEPARATORS else text(node).split()
         else:
-            only_groups = node.type == "parenthesized_expression" or (
-                node.type in ("formal_parameters", "required_parameter") and node.named_child_count == 1
-            )
-            shape += [] if only_groups else [(depth, node.type)]
-            pending += [(depth + (not only_groups), child) for child in reversed(node.children)]
+            only_wraps = node.type in _WRAPPERS and node.named_child_count == 1
+            shape += [] if only_wraps else [(depth, node.type)]
+            pending += [(depth + (not only_wraps), child) for child in reversed(node.children)]
     return shape
-
-
-def _filled_lines(source: str) -> list[str]:
-    return [line.rstrip() for line in source.split("\n") if line.strip()]

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from donewell.gate.syntax import inline_test_lines
 
+DIRECTIVE = r"^(?://go:|// \+build|/// <reference|#!).*"  # comments that a compiler or a shell obeys
 _QUOTED = r""""(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?"""
 _TRIPLE_QUOTED = r"""\"\"\"(?:\\.|[^\\])*?(?:\"\"\"|\Z)|'''(?:\\.|[^\\])*?(?:'''|\Z)"""
 _BLOCK_COMMENT = r"/\*.*?(?:\*/|\Z)"
-_SLASHES = rf"//(?!go:|\s*\+build|/ <reference)[^\n]*|{_BLOCK_COMMENT}"  # those left out direct the compiler
-_HASH = r"(?<!\S)#(?!!)[^\n]*"
+_SLASHES = rf"//[^\n]*|{_BLOCK_COMMENT}"
+_HASH = r"(?<!\S)#[^\n]*"
 _SCRIPT = (_SLASHES, rf"{_QUOTED}|`(?:\\.|[^`\\])*+`?|(?:(?<=[(,=:])|(?<=[(,=:&|] ))/(?:\\.|[^/\\\n])++/")
 # language: the patterns of a comment and of a string
 _SYNTAX = {
-    "python": (r"#(?!!)[^\n]*", f"{_TRIPLE_QUOTED}|{_QUOTED}"),
+    "python": (r"#[^\n]*", f"{_TRIPLE_QUOTED}|{_QUOTED}"),
     **dict.fromkeys(("javascript", "typescript", "tsx"), _SCRIPT),
     "go": (_SLASHES, rf"{_QUOTED}|`[^`]*+`?"),
     "rust": (_SLASHES, r"""\br(?P<fence>#*)".*?(?:"(?P=fence)|\Z)|"(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])'"""),
@@ -26,6 +27,7 @@ _SYNTAX = {
     "style": (_BLOCK_COMMENT, _QUOTED),
     "markup": (r"<!--.*?(?:-->|\Z)|\{#\s.*?(?:#\}|\Z)", _QUOTED),
 }
+_LONGEST_STRING = 2000
 _LAYOUT = str.maketrans("", "", " \t\n'\"(),;\\")
 
 
@@ -33,7 +35,7 @@ class Line(NamedTuple):
     number: int
     text: str  # without comments and docstrings
     code: str  # with its strings emptied too
-    strings: list[str]  # each string that touches the line, or its part of a long one
+    strings: list[str]  # the whole of each string that touches the line
 
 
 def squeezed(text: str) -> str:
@@ -62,15 +64,19 @@ def _scan(language: str | None, source: str) -> tuple[str, str, dict[int, list[s
         between, breaks = source[position : match.start()], "\n" * match[0].count("\n")
         line += between.count("\n")
         depth += sum(map(between.count, "([{")) - sum(map(between.count, ")]}"))
-        if match["comment"] or (language == "python" and depth == 0 and _stands_alone(match)):
+        if match["comment"] and re.match(DIRECTIVE, match[0]):
+            text += [between, match[0]]
+            code += [between]
+        elif match["comment"] or (language == "python" and depth == 0 and _stands_alone(match)):
             between = between if match["comment"] else between.rstrip("rRuU")
             text += [between, breaks]
             code += [between, breaks]
         else:
             text += [between, match[0]]
             code += [between, '""', breaks]
-            for number, part in _parts_of(match[0], line):
-                strings.setdefault(number, []).append(part)
+            content = match[0][:_LONGEST_STRING].strip("'\"`")
+            for number in range(line, line + len(breaks) + 1):
+                strings.setdefault(number, []).append(content)
         position, line = match.end(), line + len(breaks)
     return "".join([*text, source[position:]]), "".join([*code, source[position:]]), strings
 
@@ -81,13 +87,3 @@ def _stands_alone(string: re.Match[str]) -> bool:
     after = string.string[string.end() : string.end() + 100].lstrip(" ")
     head, _, indent = before.rpartition("\n")
     return not indent.rstrip("rRuU").strip() and not head.endswith("\\") and after[:1] in ("", "\n", "#")
-
-
-def _parts_of(string: str, first_line: int) -> list[tuple[int, str]]:
-    """Each line of a string with the two that follow it, since one phrase of SQL may span a few."""
-    lines = string.strip("'\"`").split("\n")
-    return [
-        (first_line + index, "\n".join(lines[index : index + 3])[:2000])
-        for index, line in enumerate(lines)
-        if line.strip()
-    ]

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 
 from donewell.gate.dependencies import new_dependencies
+from donewell.gate.syntax import inline_test_lines
 from donewell.gate.tiers import Signal
-from donewell.gate.tiers.edits import Edit, edits_in
+from donewell.gate.tiers.edits import Edit, edits_in, is_inert
 from donewell.gate.tiers.risks import ARCHITECTURE, MIGRATIONS, NEW_DEPENDENCIES, RELEASE
 from donewell.gate.tiers.surface import new_surface
 from donewell.gate.tiers.triggers import triggers_in
-from donewell.project.change import Change
+from donewell.project.change import Change, ChangedFile
 from donewell.project.findings import counted, listing
 from donewell.project.manifests import is_manifest, version_in
 from donewell.project.policy import Policy
@@ -18,11 +19,11 @@ from donewell.project.policy import Policy
 FEATURE_LINES_ADDED = 100
 FEATURE_LINES_REMOVED = 300
 FEATURE_FILES = 8
+FEATURE_FILES_LINES = 40  # below this, a change to many files is a rename or the like
 ARCHITECTURE_FILES_MOVED = 10
 
 _VERSION_FILE = re.compile(r"(^|/)(VERSION|version\.txt)$")
 _VERSION_VARIABLE = re.compile(r"""__version__(?:: str)? = ['"]([^'"]+)""")
-_SCHEMA_FILE = re.compile(r"\.prisma$")
 
 
 def signals_in_change(change: Change) -> Iterator[Signal]:
@@ -37,21 +38,24 @@ def signals_in_change(change: Change) -> Iterator[Signal]:
     for edit in edits:
         if version := _released_version(edit):
             yield RELEASE.signal(f"of version {version} in {edit.file.path}")
-        if _SCHEMA_FILE.search(edit.file.path):
+        if edit.file.path.endswith(".prisma") and (edit.added or edit.removed):
             yield MIGRATIONS.signal(f"in {edit.file.path}")
     yield from new_surface(edits)
     yield from _size([edit for edit in edits if edit.is_source])
 
 
 def _why_nothing_changes(change: Change) -> str:
-    if not change.files:
-        return "nothing changed"
-    names = {"docs": "docs", "test": "tests"}
-    kinds = {
-        names.get(file.kind) or ("docs" if file.path.startswith("doc") else "comments or formatting")
-        for file in change.files
-    }
-    return f"only {', '.join(sorted(kinds))} changed"
+    subjects = sorted({_inert_subject(file) for file in change.files})
+    return f"only {', '.join(subjects)} changed" if subjects else "nothing changed"
+
+
+def _inert_subject(file: ChangedFile) -> str:
+    if file.kind == "test":
+        return "tests"
+    if is_inert(file.path):
+        return "docs"
+    has_tests = file.added_lines & inline_test_lines(file.language, file.new_text)
+    return "tests" if has_tests else "comments or formatting"
 
 
 def _size(sources: list[Edit]) -> Iterator[Signal]:
@@ -68,7 +72,7 @@ def _size(sources: list[Edit]) -> Iterator[Signal]:
         yield Signal(2, f"{counted(added, 'line')} of code written")
     if removed > FEATURE_LINES_REMOVED:
         yield Signal(2, f"{counted(removed, 'line')} of code removed")
-    if len(written) >= FEATURE_FILES:
+    if len(written) >= FEATURE_FILES and added + removed >= FEATURE_FILES_LINES:
         yield Signal(2, f"code changed in {counted(len(written), 'file')}")
 
 

@@ -10,9 +10,9 @@ from donewell.project.change import Change, ChangedFile
 from donewell.project.kinds import kind_of
 
 _DOCS_FOLDER = re.compile(r"docs?/")
-_NOT_WRITTEN_HERE = re.compile(
-    r"(^|/)(vendor|third_party|node_modules|dist)/|[.-]min\.(js|css)$|\.pb\.go$|_pb2\.pyi?$"
-    r"|\.gen(erated)?\.\w+$"
+_BESIDE_THE_PRODUCT = re.compile(
+    r"^(docs?|([\w-]*[-_])?examples?|bench|benches|benchmarks?)/|(^|/)(vendor|third_party|node_modules|dist)/"
+    r"|[.-]min\.(js|css)$|\.pb\.go$|_pb2\.pyi?$|\.gen(erated)?\.\w+$"
 )
 
 
@@ -26,10 +26,7 @@ class Edit(NamedTuple):
     @property
     def is_source(self) -> bool:
         """Whether it is the product's own code."""
-        path = self.file.path
-        return (
-            self.file.kind == "source" and not _NOT_WRITTEN_HERE.search(path) and not _DOCS_FOLDER.match(path)
-        )
+        return self.file.kind == "source" and not _BESIDE_THE_PRODUCT.search(self.file.path)
 
 
 def edits_in(change: Change) -> list[Edit]:
@@ -43,14 +40,14 @@ def edits_in(change: Change) -> list[Edit]:
 
 
 def _edit_of(file: ChangedFile) -> Edit | None:
-    if all(_is_inert(entry.path) for entry in (file.old, file.new) if entry):
+    if all(is_inert(entry.path) for entry in (file.old, file.new) if entry):
         return None
     if file.kind == "lock" or not (file.old_text or file.new_text):
         return Edit(file, [], [])
     language = file.language or ("config" if file.kind == "config" else None)
     old, new = read_lines(language, file.old_text), read_lines(language, file.new_text)
     stays_put = file.old and file.new and file.old[:2] == file.new[:2]  # its path and its mode
-    if stays_put and means_the_same(file.path, language, old, new):
+    if stays_put and means_the_same(file, old, new):
         return None
     edit = Edit(file, [], [])
     for hunk in file.hunks:
@@ -61,7 +58,8 @@ def _edit_of(file: ChangedFile) -> Edit | None:
     return edit
 
 
-def _is_inert(path: str) -> bool:
+def is_inert(path: str) -> bool:
+    """Whether no edit to this file can change what the product does."""
     kind = kind_of(path)
     in_docs = _DOCS_FOLDER.match(path) and (kind != "source" or path.endswith(("/conf.py", ".css", ".html")))
     return kind in ("docs", "test") or bool(in_docs)

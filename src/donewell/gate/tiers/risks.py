@@ -10,6 +10,7 @@ class Risk(NamedTuple):
     ask: str  # whole words, in lower case
     names: str = ""  # whole words of identifiers, in lower case: `checkPassword` is "check password"
     code: str = ""  # a line, with its strings emptied
+    text: str = ""  # a line, with its strings
     strings: str = ""  # the text of a string
     imports: str = ""  # the name of an imported package
     paths: str = ""  # a source file in which any change of behaviour counts
@@ -96,11 +97,11 @@ SHELL = Risk(
     r"|\bchild_?[pP]rocess\.\w+\("
     r"|\bexec\.Command(?:Context)?\(|\bprocess::Command\b|\bshell_exec\(|\bProcessBuilder\("
     r"|(?<![\w.])Popen\(",
-    imports=r"subprocess|(?:node:)?child_process|execa|shelljs|os/exec|pexpect",
+    imports=r"subprocess|child_process|execa|shelljs|os/exec|pexpect",
 )
 LLM = Risk(
     "LLM integration",
-    ask=r"llms?|openai|anthropic|chatgpt|gpt-?\d\w*|(?:claude|gemini) (?:api|model)"
+    ask=r"llms?(?!\.txt)|openai|anthropic|chatgpt|gpt-?[3-6](?!\d)\w*|(?:claude|gemini) (?:api|model)"
     r"|(?:call|use|using|ask) (?:claude|gemini) to"
     r"|language models?|langchain|ollama|system prompts?|chatbot"
     r"|ai[- ](?:generated|powered|assistant|summar\w+)",
@@ -118,6 +119,7 @@ EXTERNAL_APIS = Risk(
     r"(?:get|post|put|patch|delete|request|stream|(?:Async)?Client|Session|PoolManager)\("
     r"|\burlopen\(|\bClientSession\(|\bHTTPS?Connection\(|\bhttp\.(?:Get|Post|PostForm|NewRequest\w*)\("
     r"|\bhttps\.(?:get|request)\(|\b(?:reqwest|ureq)::|\bboto3\.(?:client|resource)\(|\bsmtplib\.SMTP",
+    text=r"""\bfetch\(\s*['"`]https?://(?!localhost|127\.)""",
     strings=r"^https?://api\.|^https://[\w.-]+/(?:api|v\d)/",
     imports=r"twilio|sendgrid|@sendgrid/.*|slack_sdk|@slack/.*|@octokit/.*|@aws-sdk/.*",
 )
@@ -170,7 +172,7 @@ RELEASE = Risk(
     "release",
     ask=r"(?:cut|prepare|publish|ship|tag|make|do)(?: for)? (?:an? |the )?"
     r"(?:(?:new|next|major|minor|patch|v?\d[\w.]*) )?release"
-    r"(?! (?:notes|build|script|workflow))|^release(?: version)?(?: v?\d[\w.]*|$)"
+    r"(?! (?:notes|build|script|workflow))|^release$|^(?:release|publish|tag|ship)(?: version)? v?\d+\.[\w.]*"
     r"|deploy\w* (?:\w+ ){0,3}to production"
     r"|publish (?:\S+ ){0,3}(?:to|on) (?:pypi|npm|crates\.io)|^bump (?:the )?version(?: to \S+| number)?$",
     tier=3,

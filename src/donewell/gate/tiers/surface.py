@@ -32,7 +32,7 @@ _PUBLIC_NAME = {
     "go": re.compile(r"(?:func|type) ([A-Z]\w*)"),
     "rust": re.compile(r"pub (?:async |const |unsafe )*(?:fn|struct|enum|trait) (\w+)"),
 }
-_PRIVATE_PATH = re.compile(r"(^|/)(_[^_]|internal/|examples?/|scripts/|bench\w*/)")
+_PRIVATE_PATH = re.compile(r"(^|/)(_[^_]|internal/|scripts/)")
 
 
 def new_surface(edits: list[Edit]) -> Iterator[Signal]:

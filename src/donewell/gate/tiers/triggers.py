@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from donewell.gate.tiers import Signal
@@ -11,9 +12,8 @@ from donewell.gate.tiers.risks import RISKS, Risk
 
 _LOOKS_ONLY = ("style", "markup")
 _IMPORT = re.compile(
-    r"""^\s*(?:from|import|use)\s+([\w.]+)(?=$|[:,;]| import| as)"""
-    r"""|\b(?:from|import|require\()\s*['"]([^'"]+)['"]"""
-    r"""|^\t(?:\w+ )?"([\w./-]+)"$"""
+    r"""\s*(?:from|import|use) ([\w.]+)(?=$|[:;]|, *[\w.]+$| import| as)|\t(?:\w+ )?"([\w./-]+)"$"""
+    r"""|(?:import .*?|(?:export .*?|\}) from |(?:const|let|var) [^=]*= require\()['"]([^'"]+)['"]\)?;?$"""
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|[^\w\s]|\s")
 _LONGEST_LINE = 2000
@@ -25,14 +25,15 @@ class _View(NamedTuple):
     number: int
     names: str
     code: str
+    text: str
     strings: list[str]
-    imports: list[str]
+    imports: str
 
 
 def triggers_in(edits: list[Edit]) -> Iterator[Signal]:
     """The first place at which each risk shows."""
     sources = [edit for edit in edits if edit.is_source and edit.file.language not in _LOOKS_ONLY]
-    views = [(edit, _views(edit, edit.added), _views(edit, edit.removed)) for edit in sources]
+    views = [(edit, *_views(edit)) for edit in sources]
     for risk in RISKS if sources else ():
         if where := next(_places(risk, views), None):
             yield risk.signal(where)
@@ -41,10 +42,14 @@ def triggers_in(edits: list[Edit]) -> Iterator[Signal]:
 def _places(risk: Risk, views: list[tuple[Edit, list[_View], list[_View]]]) -> Iterator[str]:
     for edit, added, _ in views:
         yield from (f"at {edit.file.path}:{number}" for number in _lines_showing(risk, added))
-    for edit, added, removed in views:
+    for edit, _, removed in views:
         if risk.counts_when_removed and next(_lines_showing(risk, removed), None):
             yield f"code removed from {edit.file.path}"
-        if risk.paths and (added or removed) and re.search(rf"(^|/)({risk.paths})[/._]", edit.file.path):
+        if (
+            risk.paths
+            and (edit.added or edit.removed)
+            and re.search(rf"(^|/)({risk.paths})[/._]", edit.file.path)
+        ):
             yield f"in {edit.file.path}"
 
 
@@ -53,26 +58,43 @@ def _lines_showing(risk: Risk, views: list[_View]) -> Iterator[int]:
         return
     names = risk.names and re.compile(rf"\b(?:{risk.names})\b").search
     code = risk.code and re.compile(risk.code).search
-    strings = risk.strings and re.compile(risk.strings).search
-    imports = risk.imports and re.compile(risk.imports).fullmatch
+    strings = risk.strings and cache(re.compile(risk.strings).search)  # a long one is on many lines
+    text = risk.text and re.compile(risk.text).search
+    imports = risk.imports and re.compile(rf"(?:{risk.imports})(?:[./]|$)").match
     for view in views:
         if (
             (names and names(view.names))
             or (code and code(view.code))
+            or (text and text(view.text))
             or (strings and any(map(strings, view.strings)))
-            or (imports and any(map(imports, view.imports)))
+            or (imports and imports(view.imports))
         ):
             yield view.number
 
 
-def _views(edit: Edit, lines: list[Line]) -> list[_View]:
-    return [_view(line, edit.file.language) for line in lines]
+def _views(edit: Edit) -> tuple[list[_View], list[_View]]:
+    """The added lines and the removed ones. Rewording an import does not make it new."""
+    added, removed = (
+        [_view(line, edit.file.language) for line in lines] for lines in (edit.added, edit.removed)
+    )
+    kept = {view.imports for view in added} & {view.imports for view in removed} - {""}
+    return [view for view in added if view.imports not in kept], [
+        view for view in removed if not view.imports
+    ]
 
 
 def _view(line: Line, language: str | None) -> _View:
     code, text = line.code[:_LONGEST_LINE], line.text[:_LONGEST_LINE]
     if language == "sql":
-        return _View(line.number, "", "", [text.upper(), "SELECT * FROM"], [])
-    imports = [name for match in _IMPORT.findall(text) for name in match if name] if code.strip() else []
-    names = " ".join(_WORD.findall(code)).lower()
-    return _View(line.number, names, code, line.strings, imports)
+        return _View(line.number, "", "", "", [text.upper()], "")
+    if imported := _IMPORT.match(text) if code.strip() else None:
+        package = imported[imported.lastindex or 0].removeprefix("node:")
+        return _View(line.number, "", code, "", [], package)
+    return _View(
+        line.number,
+        " ".join(_WORD.findall(code)).lower(),
+        code,
+        text if code.strip() else "",
+        line.strings,
+        "",
+    )

@@ -1,0 +1,81 @@
+"""Secrets that have a form of their own: providers' tokens, web tokens and private keys."""
+
+import re
+from collections.abc import Iterator
+
+from donewell.project.secrets.values import Confidence, Secret, is_made_up
+
+# kind, prefixes, and the pattern of what follows them
+_TOKENS = (
+    ("Anthropic key", "sk-ant-", r"[\w-]{20,}"),
+    ("OpenRouter key", "sk-or-v1-", r"[0-9a-f]{32,}"),
+    ("OpenAI key", "sk-proj- sk-svcacct- sk-admin-", r"[\w-]{20,}"),
+    ("model provider key", "sk- gsk_ xai- pplx- r8_", r"[A-Za-z0-9]{32,}"),
+    ("Hugging Face token", "hf_", r"[A-Za-z0-9]{30,}"),
+    ("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"[A-Za-z0-9]{30,}"),
+    ("GitHub token", "github_pat_", r"\w{30,}"),
+    ("GitLab token", "glpat- gldt- glrt- glptt- glcbt- gloas- glsoat-", r"[\w-]{20,}(?:\.\w\w\.\w{9})?"),
+    ("AWS key id", "AKIA ASIA", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    ("Google API key", "AIza", r"[\w-]{35}(?![\w-])"),
+    ("Google OAuth secret", "GOCSPX- ya29.", r"[\w.-]{24,}"),
+    ("Slack token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xapp-", r"[A-Za-z0-9-]{20,}"),
+    ("Slack webhook", "hooks.slack.com/services/", r"[A-Za-z0-9/]{30,}"),
+    ("Discord webhook", "discord.com/api/webhooks/", r"[\w/-]{60,}"),
+    ("Stripe key", "sk_live_ rk_live_ whsec_", r"[A-Za-z0-9]{20,}"),
+    ("Stripe test key", "sk_test_ rk_test_", r"[A-Za-z0-9]{20,}"),
+    ("Linear key", "lin_api_ lin_oauth_", r"[A-Za-z0-9]{30,}"),
+    ("Atlassian token", "ATATT3", r"[\w=-]{30,}"),
+    ("npm token", "npm_", r"[A-Za-z0-9]{36,}"),
+    ("PyPI token", "pypi-Ag", r"[\w-]{50,}"),
+    ("SendGrid key", "SG.", r"[\w-]{20,24}\.[\w-]{40,}"),
+    ("Docker token", "dckr_pat_", r"[\w-]{24,}"),
+    ("DigitalOcean token", "dop_v1_ doo_v1_", r"[0-9a-f]{64}"),
+    ("Shopify token", "shpat_ shpss_ shpca_", r"[0-9a-f]{32}"),
+    ("Vault token", "hvs.", r"[\w-]{24,}"),
+    ("age key", "AGE-SECRET-KEY-1", r"[A-Z0-9]{50,}"),
+)
+_OFTEN_PUBLISHED = {"Google API key", "Stripe test key"}  # in web pages and in manuals, on purpose
+_ESCAPE = r"(?:\\[nrt]|%[0-9A-F]{2}|\[[\d;]*m)$"  # ends in a letter or digit, yet separates words
+_SLUG = r"(?:[a-z]++|[A-Z]++|\d{1,4}+)(?:[_-](?:[a-z]++|[A-Z]++|\d{1,4}+)){2,}"
+
+_WEB_TOKEN = r"eyJ[\w-]{8,}+(?P<signed>\.[\w-]++\.[\w.-]{8,}(?<!\.))?"
+_KEY_HEADER = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_KEY_FOOTER = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+# Between the lines of a key stands whatever a string, a diff or a log put there.
+_KEY_GAP = r"(?s:(?!-----).){0,160}?"
+_KEY_BODY = (
+    rf"(?:{_KEY_GAP}(?P<line>[A-Za-z0-9+/=]{{40,}}+))*+"
+    rf"(?:{_KEY_GAP}{_KEY_FOOTER}|(?:\s|\\n){{1,20}}[A-Za-z0-9+/=]{{12,}})?"
+)
+
+
+def tokens(text: str) -> Iterator[Secret]:
+    for kind, prefixes, rest in _TOKENS:
+        for prefix in filter(text.__contains__, prefixes.split()):
+            for match in re.finditer(f"{re.escape(prefix)}({rest})", text, re.ASCII):
+                if _starts_a_word(text, match.start()) and not re.fullmatch(_SLUG, match[1]):
+                    yield Secret(*match.span(), kind, _confidence_in_token(kind, match[1]))
+
+
+def web_tokens(text: str) -> Iterator[Secret]:
+    for match in re.finditer(_WEB_TOKEN, text, re.ASCII) if "eyJ" in text else ():
+        if match["signed"]:
+            yield Secret(*match.span(), "JSON web token", Confidence.LIKELY)  # it may have expired
+
+
+def private_keys(text: str) -> Iterator[Secret]:
+    for match in re.finditer(f"{_KEY_HEADER}({_KEY_BODY})", text) if "PRIVATE KEY" in text else ():
+        if re.search(r"[A-Za-z0-9+/]{12}", match[1]):
+            real = match["line"] and "..." not in match[1] and not is_made_up(match["line"])
+            yield Secret(*match.span(), "private key", Confidence.CERTAIN if real else Confidence.POSSIBLE)
+
+
+def _confidence_in_token(kind: str, body: str) -> Confidence:
+    if is_made_up(body):
+        return Confidence.POSSIBLE
+    return Confidence.LIKELY if kind in _OFTEN_PUBLISHED else Confidence.CERTAIN
+
+
+def _starts_a_word(text: str, position: int) -> bool:
+    before = text[max(0, position - 12) : position]
+    return not re.search(r"[A-Za-z0-9]\Z", before) or bool(re.search(_ESCAPE, before))

@@ -1,0 +1,146 @@
+import json
+import string
+import textwrap
+
+import pytest
+from hypothesis import given, strategies
+
+from donewell.project.secrets import REDACTED, scrub
+from support.secrets import github_token, noise, private_key
+
+HEX = "0123456789abcdef"
+TOKENS = [
+    "sk-" + "ant-api03-" + noise(80),
+    "sk-" + "proj-" + noise(60),
+    "sk-" + noise(48),
+    github_token(),
+    "github_" + "pat_" + noise(22) + "_" + noise(59),
+    "gl" + "pat-" + noise(20),
+    "AK" + "IA" + noise(16, string.ascii_uppercase + "234567"),
+    "AI" + "za" + noise(35),
+    "xo" + "xb-1234509876-9081726354-" + noise(24),
+    "sk_" + "live_" + noise(24),
+    "lin_" + "api_" + noise(40),
+    "np" + "m_" + noise(36),
+    "h" + "f_" + noise(34, string.ascii_letters),
+    ".".join(["ey" + "J" + noise(20), "ey" + "J" + noise(50), noise(43)]),
+]
+PLACES = ["{}", "key is {}.", '"{}"', "https://{}@host/x", r"line\n{}", "\x1b[31m{}\x1b[0m", "a%20{}"]
+ASSIGNMENTS = [
+    "SECRET_KEY={}",
+    "export DB_PASSWORD='{}'",
+    "PGPASSWORD={} psql",
+    '{{"password": "{}", "user": "a"}}',
+    '{{"apiKey":"{}"}}',
+    r'"{{\"client_secret\": \"{}\"}}"',
+    "db:\n  password: {}\n  port: 5432",
+    "db:\r\n  password: {}\r\n",
+    "password: {}  # for now",
+    "password: |\n  {}\n",
+    "aws_secret_access_key = {}",
+    "password: str = '{}'",
+    'os.environ["API_KEY"] = "{}"',
+    "run --password {} --verbose",
+    "run --api-key={}",
+    "GET /a?access_token={}&page=2",
+    "Server=db;Password={};User Id=a",
+    "//registry.example/:_authToken={}",
+    "postgres://app:{}@db.internal:5432/app",
+    "redis://:{}@cache",
+    "Authorization: Bearer {}",
+    "curl -H 'authorization: Basic {}'",
+    '{{"Authorization": "token {}"}}',
+    "<password>{}</password>",
+    "curl -u deploy:{} host",
+]
+ORDINARY = [
+    "task-runner-with-a-long-name-for-the-nightly-build-2",
+    "risk-assessment-of-the-quarterly-numbers-and-forecasts",
+    "commit " + noise(40, HEX),
+    "sha256:" + noise(64, HEX),
+    f'"integrity": "sha512-{noise(86)}=="',
+    f"cache_key = '{noise(32, HEX)}'",
+    f"key: {noise(40, HEX)}",
+    "id: 123e4567-e89b-42d3-a456-426614174000",
+    "The bearer of bad news sent a Bearer authentication header.",
+    "Enter your password: it must be long.",
+    "error: unexpected token: identifier",
+    "token = next(tokens)",
+    "Token(kind='NAME', token='identifier')",
+    "def login(password: str, api_key: Optional[str] = None):",
+    "connect(password=password, secret=self.secret)",
+    "password = given",
+    "    password: The password for the proxy",
+    "api_key = os.environ['API_KEY']",
+    "if password == other:",
+    "tests/test_auth.py::test_password: FAILED",
+    "tests/test_token.py:12: AssertionError",
+    "max_tokens: 4096",
+    "PASSWORD=${DB_PASSWORD:?not set}",
+    "GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}",
+    "id-token: write",
+    "PWD=/home/me/project",
+    "password:\nuser: me",
+    "https://example.org:8080/a@b and git@example.org:a/b.git",
+    "-----BEGIN PUBLIC KEY-----\n" + noise(64),
+    "password_hash = '" + noise(40) + "'",
+]
+
+
+@pytest.mark.parametrize("token", TOKENS, ids=lambda token: token[:6])
+def test_a_token_goes_wherever_it_stands(token):
+    assert [scrub(place.format(token)) for place in PLACES] == [place.format(REDACTED) for place in PLACES]
+
+
+@pytest.mark.parametrize("form", ASSIGNMENTS)
+def test_a_value_goes_and_its_name_stays(form):
+    for value in ("hunter" + "2x", noise(24), noise(32, HEX)):
+        assert scrub(form.format(value)) == form.format(REDACTED)
+
+
+@pytest.mark.parametrize(
+    ("form", "value"),
+    [
+        ('"password": "{}"', "correct horse battery"),
+        ('"password": "{}"', 'a\\"b,c;d'),
+        ("password: {}", "Swordfish"),
+        ("  password: {}\n", "correct horse battery"),
+        ("DB_PASSWORD={}\n", "p(a)s&s;w.rd)"),
+        ("DB_PASSWORD={}\n", "$Ecr3t!pw"),
+        ("password: {}\n", "john.doe99"),
+        ("mysql://root:{}@db/app", "p@ss:word"),
+        ("TOKEN={}", noise(20)),
+        ("STRIPE_KEY={}", noise(30)),
+    ],
+)
+def test_an_awkward_value_goes_whole(form, value):
+    assert scrub(form.format(value)) == form.format(REDACTED)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [str, json.dumps, lambda key: textwrap.indent(key, "E    + "), lambda key: key.replace("\n", "\r\n")],
+)
+def test_a_private_key_goes_whole(wrap):
+    clean = scrub(f"before\n{wrap(private_key())}\nafter")
+    assert clean.startswith("before\n") and clean.endswith("\nafter") and len(clean) < 35
+
+
+def test_a_private_key_that_was_cut_short_goes_too():
+    assert scrub(private_key()[:380] + "\nand so on") == f"{REDACTED}\nand so on"
+
+
+@pytest.mark.parametrize("text", ORDINARY)
+def test_ordinary_text_is_left_alone(text):
+    assert scrub(text) == text
+
+
+@given(strategies.text(), strategies.text(), strategies.sampled_from(TOKENS))
+def test_no_surroundings_hide_a_token(before, after, token):
+    assert token[-16:] not in scrub(f"{before} {token} {after}")
+
+
+@pytest.mark.parametrize("form", ASSIGNMENTS)
+def test_scrubbing_twice_changes_nothing_more(form):
+    once = scrub(form.format(noise(24)))
+    assert scrub(once) == once
