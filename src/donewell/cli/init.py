@@ -9,6 +9,7 @@ import msgspec
 
 from donewell.cli.output import print_json
 from donewell.flow.setup import Plan, PlannedFile, carry_out, plan_setup
+from donewell.project.config import CONFIG_NAME
 from donewell.project.repo import Repo
 from donewell.project.stacks.config_file import printable
 
@@ -95,10 +96,7 @@ def _extras(file: PlannedFile) -> Iterator[Row]:
 
 
 def _left_out(file: PlannedFile) -> list[Row]:
-    return [
-        Row(check.role, check.command, check.source if check.is_ready else f"not installed; {check.source}")
-        for check in file.left_out
-    ]
+    return [Row(check.role, check.command, check.origin) for check in file.left_out]
 
 
 def _notes(plan: Plan) -> Iterator[str]:
@@ -115,6 +113,8 @@ def _notes(plan: Plan) -> Iterator[str]:
             yield f"Not installed{where}: {', '.join(names)}. The gate is incomplete until you {remedy}."
     if not any(check.kind == "test" for check in plan.policy.checks):
         yield 'No tests were found. If there are some, add `test = "..."` under [commands].'
+    if len(plan.files) > 1 and plan.files[0].project.site.ignores(CONFIG_NAME):
+        yield f"Git ignores {CONFIG_NAME}. With several projects, only files that git sees are in force."
     if plan.in_force:
         yield "The edited config applies once a person runs `dw approve`."
 

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import msgspec
 
+from donewell.flow.gating import request_for
 from donewell.flow.lanes import propose_lanes
 from donewell.project import store
 from donewell.project.base import choose_base
-from donewell.project.change import Change
 from donewell.project.config import CONFIG_NAME, Config, parse_config
 from donewell.project.decisions import decisions
 from donewell.project.errors import DwError
 from donewell.project.files import write_atomic
-from donewell.project.policy import Policy, choose_policy, trust, untrusted_commands
+from donewell.project.policy import Policy, choose_policy_for, trust, untrusted_commands
 from donewell.project.repo import Repo
 from donewell.project.snapshot import take_snapshot
 from donewell.project.stacks import config_file
@@ -55,7 +55,7 @@ class Plan(NamedTuple):
     @property
     def policy(self) -> Policy:
         """The one to trust. An edited config is not it: that takes a person's `dw approve`."""
-        return self.in_force or Policy({file.project.site.folder: file.config for file in self.files})
+        return self.in_force or _policy_of(self.files)
 
     @property
     def is_done(self) -> bool:
@@ -117,19 +117,21 @@ def _kept(project: Project, before: str, offered: list[str]) -> PlannedFile:
 
 
 def _overriding(repo: Repo, files: list[PlannedFile]) -> Policy | None:
-    """The base's policy, if it will go on applying in place of these files."""
+    """The policy that will go on applying in place of these files, if there is one."""
     snapshot = take_snapshot(repo)
-    base = choose_base(repo, snapshot).tree
-    choice = choose_policy(Change(repo, base, snapshot.tree))
-    if choice.unapproved is None and all(file.action == "keep" for file in files):
-        return None
-    on_base = repo.read_blobs(
-        [f"{base}:{posixpath.join(name, CONFIG_NAME)}" for name in choice.policy.projects]
-    )
-    if choice.unapproved is None and not any(blob is not None for blob in on_base):
-        return None
-    planned = Policy({file.project.site.folder: file.config for file in files})
-    return None if planned == choice.policy else choice.policy
+    base = choose_base(repo, snapshot, pinned=request_for(repo, "").pinned_base)
+    choice = choose_policy_for(repo, base, snapshot.tree)
+    if not choice.unapproved:
+        paths = [posixpath.join(folder, CONFIG_NAME) for folder in choice.policy.projects]
+        trees = filter(None, (base.tree, base.policy_tree))
+        on_base = repo.read_blobs([f"{tree}:{path}" for tree in trees for path in paths])
+        if all(blob is None for blob in on_base):
+            return None  # a first config needs no approval
+    return None if _policy_of(files) == choice.policy else choice.policy
+
+
+def _policy_of(files: list[PlannedFile]) -> Policy:
+    return Policy({file.project.site.folder: file.config for file in files})
 
 
 def _read(site: Site) -> str | None:

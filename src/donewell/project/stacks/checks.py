@@ -4,10 +4,13 @@ import posixpath
 from collections.abc import Container, Iterator
 
 from donewell.project.stacks.commands import Candidate, Use, runnable, use_in, usual_candidate
-from donewell.project.stacks.named_tasks import TaskReader, checking_tasks
 from donewell.project.stacks.registry import STACKS, TOOLS
 from donewell.project.stacks.site import Site
 from donewell.project.stacks.stack import Stack, Tool
+from donewell.project.stacks.task_checks import build_check, checking_tasks, static_checks
+from donewell.project.stacks.task_scope import Scope
+from donewell.project.stacks.task_tests import doubtful_suite, suite_checks
+from donewell.project.stacks.usage.precommit import hook_calls
 from donewell.project.stacks.usage.shell import Call
 
 
@@ -17,18 +20,23 @@ def stacks_in(site: Site) -> list[Stack]:
 
 def choose_checks(site: Site, calls: list[Call], projects: Container[str]) -> list[Candidate]:
     """`calls` are the commands that CI, tox and pre-commit run in this folder, the weightiest first."""
-    reader = TaskReader(site, projects)
-    chosen = [*reader.static_checks(), *reader.tests(), *reader.build()]
+    scope = Scope(site, projects)
+    chosen = [*static_checks(scope), *suite_checks(scope), *build_check(scope)]
     chosen += _from_calls(site, calls, chosen)
     for stack in (stack for stack in STACKS if stack.is_used(site) or not stack.manifests):
         for candidate in _assumed(site, stack, chosen):
             chosen.append(candidate._replace(assumed=True))
-    return list({candidate.command: candidate for candidate in chosen}.values())
+    if not any(check.role == "test" for check in chosen):
+        chosen += doubtful_suite(scope)
+    ready = {check.tool.call for check in chosen if check.tool and check.is_ready}
+    needed = (check for check in chosen if not (check.tool and check.tool.part_of in ready))
+    return list({check.command: check for check in needed}.values())
 
 
 def choose_formatters(site: Site, calls: list[Call]) -> dict[str, str]:
     """Glob to command, for the kinds of file that the project has."""
     calls = [*calls, *(call for task in checking_tasks(site) for call in task.calls if call.site is site)]
+    calls += [call for place in site.upwards() for call in hook_calls(place)]
     called = [use.tool for use in map(use_in, calls) if use and use.tool.rewrites]
     configured = [tool for tool in TOOLS if tool.rewrites and _evidence(site, tool)]
     formatters: dict[str, str] = {}

@@ -13,13 +13,20 @@ INSTALLS = re.compile(
     r"\b(install|venv|virtualenv|ensurepip|uv (sync|lock)|npm (ci|i)|go (get|mod)"
     r"|rustup|submodule)\b(?![/.-])"
 )
-_UNFIT = re.compile(
-    r"\b(curl|wget|docker|docker-compose|podman|kubectl|ssh|sudo|tox|nox|pre-commit|prek|lint-staged|nodemon"
-    r"|codecov|coveralls|publish|deploy|dlx|watch|hatch|playwright|cypress"
-    r"|git(?! diff| ls-files| grep))\b(?![/.-])"
-    r"|^coverage |^go (tool cover|fmt|generate)|^sed -i|@latest|no test specified|^exit [1-9]\d*$"
-    r"|(?<!\S)(--(fix|write|watch|update|in-place|apply)\S*|-[uw])(?!\S)"
+_UNFIT_SIGNS = (
+    # It needs the network, a service or a browser.
+    r"\b(curl|wget|docker|podman|kubectl|ssh|sudo|codecov|coveralls|publish|deploy|playwright|cypress)\b(?![/.])",
+    r"\b(dlx|uvx)\b|@latest",
+    # It runs commands that cannot be read here.
+    r"^(\S+=\S* )*((uv|poetry|pdm) run |python\S* -m )?(tox|nox|pre-commit|prek|hatch|just|task|poe|invoke)( |$)",
+    # It rewrites files, or never ends.
+    r" --(fix|write|watch|update|in-place|apply)(?![\w-]*=false)|\b(nodemon|lint-staged)\b|(^| )go (fmt|generate)",
+    r"^(?!diff|sort|uniq|grep|wc|python|perl|ruby).* -[uwi]( |$)",
+    # It fails on any uncommitted change, reports on coverage, or only fails.
+    r"\bgit (?!ls-files|grep|describe|rev-parse)|\bcoverage (?!run)|go tool cover|^exit [1-9]",
 )
+_UNFIT = re.compile("|".join(_UNFIT_SIGNS))
+_PLUMBED = re.compile(r"(^| )\d?[<>|&][^'\"]*$|(^| )\| .*")
 _BY_HOOK = {hook: tool for tool in TOOLS for hook in tool.hooks.split()}
 
 
@@ -34,10 +41,16 @@ class Candidate(NamedTuple):
     stack: Stack | None = None
     assumed: bool = False  # the project has the tool, but runs it nowhere that could be read
     reach: str = ""  # the command behind a task's name
+    doubt: str = ""  # why it may not be fit to run
 
     @property
     def is_ready(self) -> bool:
         return self.supply.installed or self.supply.expected
+
+    @property
+    def origin(self) -> str:
+        """Where it is from and, if it is not ready, why not."""
+        return self.source if self.is_ready else f"{self.source}; {self.doubt or 'not installed'}"
 
 
 class Use(NamedTuple):
@@ -58,7 +71,7 @@ class Use(NamedTuple):
 
     @property
     def can_be_copied(self) -> bool:
-        return self.call._replace(text=self.tool.checking(self.arguments)).is_plain
+        return not re.search(r"[$`]", self.call.variables + self.tool.checking(self.arguments))
 
     def candidate(self) -> Candidate | None:
         call, tool, arguments = self
@@ -84,7 +97,7 @@ def use_in(call: Call) -> Use | None:
         return Use(call, _BY_HOOK[hook], arguments)
     for text in (call.text, program_run_by(call.text)):
         if tool := tool_called(text):
-            return Use(call, tool, tool.arguments_in(text) or "")
+            return Use(call, tool, _PLUMBED.sub("", tool.arguments_in(text) or ""))
     return None
 
 
@@ -102,7 +115,7 @@ def runnable(site: Site, tool: Tool, command: str) -> str:
 def is_unfit(call: Call) -> bool:
     """Whether a command of an unknown tool looks as if it writes, waits, installs or needs the network."""
     stand_in = call.entangled and call.text.startswith("exit ")  # as in `check || exit 1`
-    return not stand_in and bool(INSTALLS.search(call.text) or _UNFIT.search(call.text))
+    return not stand_in and bool(INSTALLS.search(call.written) or _UNFIT.search(call.written))
 
 
 def _candidate(site: Site, tool: Tool, arguments: str, source: str, variables: str = "") -> Candidate:

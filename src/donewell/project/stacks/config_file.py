@@ -10,11 +10,10 @@ from donewell.project.stacks.projects import Project, names_for
 
 _HEADER = (
     "Donewell's config. `dw gate` runs these commands in this folder.",
-    "Edit it freely: `dw init` keeps your changes. See docs/config.md in Donewell for every key.",
+    "Edit it freely: `dw init` keeps your changes.",
 )
 _TABLE_NOTES = {
     "format": "Run on each file that an agent edits; the file's path is appended.",
-    "lanes": "Where each role may write.",
 }
 
 
@@ -93,7 +92,7 @@ def _add_check(table: Any, name: str, check: Candidate) -> None:
     is_easier_literal = '"' in check.command and "'" not in check.command and check.command.isprintable()
     value = tomlkit.string(check.command, literal=is_easier_literal)
     if not check.is_ready:
-        line = f"{name} = {value.as_string()}  # not installed; from {check.source}"
+        line = f"{name} = {value.as_string()}  # {check.origin}"
         table.add(tomlkit.comment(printable(line)))
         return
     if not isinstance(table, tomlkit.items.InlineTable):

@@ -1,6 +1,7 @@
 """JavaScript and TypeScript, with npm, pnpm, yarn or bun."""
 
 import re
+from functools import cache
 
 from donewell.project.stacks.site import Site, dig, texts
 from donewell.project.stacks.stack import VALUE, Package, Stack, Supply, Tool, is_member, paths_reach
@@ -24,6 +25,13 @@ _BUNDLERS = (
 def _tsc_target(site: Site) -> str:
     """A config that only refers to others checks nothing without `-b`."""
     return "-b" if re.search(r'"files"\s*:\s*\[\s*\]', site.text("tsconfig.json")) else ""
+
+
+def _eslint_target(site: Site) -> str | None:
+    """From version 9 on, it refuses to run with only an old `.eslintrc`."""
+    major = re.search(r"\d+", str(_dependencies(site).get("eslint")))
+    has_new_config = any(place.find("eslint.config.*") for place in site.upwards())
+    return None if major and int(major[0]) >= 9 and not has_new_config else "."
 
 
 def _type_checker(name: str, package: str, configs: str = "") -> Tool:
@@ -59,7 +67,14 @@ class Node(Stack):
     name = "Node"
     manifests = (MANIFEST,)
     tools = (
-        Tool("eslint", "lint", ".", configs="eslint.config.* .eslintrc*", hooks="eslint", drop=_FIXING),
+        Tool(
+            "eslint",
+            "lint",
+            _eslint_target,
+            configs="eslint.config.* .eslintrc*",
+            hooks="eslint",
+            drop=_FIXING,
+        ),
         Tool("biome check", "lint", ".", configs="biome.json*", package="@biomejs/biome", drop=_FIXING),
         Tool("biome lint", "lint", ".", package="@biomejs/biome", drop=_FIXING),
         Tool("biome ci", "lint", ".", package="@biomejs/biome", drop=_FIXING),
@@ -128,15 +143,19 @@ class Node(Stack):
         return Package(name, frozenset(versions), frozenset(link[1] for link in links if link))
 
     def reaches(self, parent: Site, child: Site, command: str) -> bool:
-        if not is_member(parent, child, workspaces(parent)):
+        if child not in members(parent):
             return False
         return bool(fanned_out(command)) or paths_reach(parent, child, command.split())
 
 
-def workspaces(site: Site) -> list[str]:
+@cache
+def members(site: Site) -> set[Site]:
+    """The packages of the workspace that a folder declares."""
     listed = site.table(MANIFEST).get("workspaces")
     listed = listed.get("packages") if isinstance(listed, dict) else listed
-    return texts(listed) or texts(site.table("pnpm-workspace.yaml").get("packages"))
+    patterns = texts(listed) or texts(site.table("pnpm-workspace.yaml").get("packages"))
+    packages = (site.at(f"{path}/..") for path in site.files if path.endswith(f"/{MANIFEST}"))
+    return {package for package in packages if is_member(site, package, patterns)}
 
 
 def _dependencies(site: Site) -> dict[str, object]:

@@ -8,14 +8,14 @@ from typing import NamedTuple, get_args
 
 from donewell.project.stacks.checks import choose_checks, choose_formatters, stacks_in
 from donewell.project.stacks.commands import Candidate
-from donewell.project.stacks.named_tasks import checking_tasks
 from donewell.project.stacks.registry import STACKS
 from donewell.project.stacks.site import Site, Survey
 from donewell.project.stacks.stack import Role
+from donewell.project.stacks.task_checks import checking_tasks
 from donewell.project.stacks.usage.ci import ci_calls
 from donewell.project.stacks.usage.precommit import hook_calls
 from donewell.project.stacks.usage.shell import Call
-from donewell.project.stacks.usage.tasks import Task, opened
+from donewell.project.stacks.usage.tasks import Task, conventional_scripts, opened
 from donewell.project.stacks.usage.tox import tox_calls
 
 _NOT_A_PROJECT = re.compile(
@@ -25,6 +25,20 @@ _NOT_A_PROJECT = re.compile(
     re.IGNORECASE,
 )
 _ROLES: tuple[Role, ...] = get_args(Role)
+_SAYS_NOTHING = {
+    *_ROLES,
+    "make",
+    "npm",
+    "pnpm",
+    "yarn",
+    "bun",
+    "uv",
+    "poetry",
+    "run",
+    "frozen",
+    "cargo",
+    "files",
+}
 
 
 class Project(NamedTuple):
@@ -65,7 +79,11 @@ def _calls_by_folder(sites: list[Site]) -> dict[str, list[Call]]:
     found = [call for site, task in tasks for call in task.calls if call.site is not site]
     written = [
         *ci_calls(sites[0]),
-        *(call for site in sites for call in (*tox_calls(site), *hook_calls(site))),
+        *(
+            call
+            for site in sites
+            for call in (*conventional_scripts(site), *tox_calls(site), *hook_calls(site))
+        ),
     ]
     for step in opened(written):
         found += step.calls if isinstance(step, Task) else [step]
@@ -110,8 +128,8 @@ def _named(checks: list[Candidate]) -> dict[str, Candidate]:
 
 def names_for(check: Candidate) -> Iterator[str]:
     yield check.role
-    words = re.findall(r"[a-z]\w*", (check.tool.call if check.tool else check.command).lower())
-    word = next((word for word in words if word not in ("cargo", "python", "npm", "run", *_ROLES)), "more")
+    words = re.findall(r"[a-z]\w+", check.command)
+    word = next((word for word in words if word not in _SAYS_NOTHING), "more")
     yield f"{check.role}-{word}"
     yield from (f"{check.role}-{word}-{number}" for number in range(2, 10_000))
 

@@ -77,6 +77,7 @@ PYTEST = Tool(
     aliases=("py.test",),
     drop=(
         r"-[xsv]+|--(exitfirst|lf|ff|last-failed|pdb|looponfail|snapshot-update|cov-branch|cov-append)"
+        r"|--no-cov(-on-fail)?"
         r"|--cov(=\S*| [^-\s]\S*)?|-n ?\w+|-r\w+"
         rf"|--(cov-\S+?|junit-?xml|html|maxfail|basetemp|durations|tb|numprocesses|dist){VALUE}"
     ),
@@ -101,7 +102,7 @@ class Python(Stack):
             hooks="ruff ruff-check astral-sh/ruff-action chartboost/ruff-action",
             add="--no-fix",
             drop=r"--(fix|fix-only|unsafe-fixes|show-fixes|diff|watch|exit-zero|exit-non-zero-on-fix)",
-            partial="^(clean|analyze|rule|config|server)",
+            partial=f"^(clean|analyze|rule|config|server)|--select{VALUE}",
         ),
         Tool(
             "flake8",

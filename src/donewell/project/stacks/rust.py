@@ -11,7 +11,9 @@ _PARTIAL = (
 _UNWANTED = rf"--(fix|allow-dirty|allow-staged|nocapture)|--message-format{VALUE}"
 _COMPILING = ("cargo check", "cargo clippy", "cargo test", "cargo build")
 
-CHECK = Tool("cargo check", "lint", hooks="cargo-check", drop=_UNWANTED, partial=_PARTIAL)
+CHECK = Tool(
+    "cargo check", "lint", hooks="cargo-check", part_of="cargo clippy", drop=_UNWANTED, partial=_PARTIAL
+)
 TEST = Tool("cargo test", "test", add="--no-fail-fast", drop=_UNWANTED, partial=rf"{_PARTIAL}|^\w\S*")
 
 

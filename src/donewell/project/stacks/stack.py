@@ -34,6 +34,7 @@ class Tool:
     drop: str = ""  # flags that fix, watch, stop early or write reports
     partial: str = ""  # flags that make a run something other than the usual, whole one
     instance: str = ""  # the flag that tells apart runs which are all needed
+    part_of: str = ""  # a tool that does all that this one does
     template: str = "{}"
     rewrites: str = ""  # as a formatter: the command that rewrites one file...
     extensions: str = ""  # ...and the files it is for

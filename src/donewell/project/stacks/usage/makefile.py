@@ -40,8 +40,13 @@ def rules(site: Site) -> dict[str, Rule]:
             line = f"\t{rule[3] or ''}"
         if line.startswith("\t") and line.strip():
             for target in current:
-                target.recipe.append(_expanded(line, variables).lstrip("\t @+-"))
+                target.recipe.append(_command(_expanded(line, variables)))
     return found_rules
+
+
+def _command(line: str) -> str:
+    ignores_failure = line.lstrip("\t @+").startswith("-")
+    return line.lstrip("\t @+-") + (" || true" if ignores_failure else "")
 
 
 def _expanded(text: str, variables: dict[str, str]) -> str:

@@ -21,8 +21,11 @@ _RUN = re.compile(
 )
 _RUN_SEVERAL = re.compile(r"(?:npm-run-all2?|run-s|run-p|concurrently) (.+)")
 _IN_EVERY_PACKAGE = re.compile(
-    r"(?:turbo|lerna|nx run-many|yarn workspaces|(?:npm|pnpm|bun)(?=.* (?:-r|-ws|--recursive|--workspaces"
-    r"|--filter[= ]\S*\*\S*)(?: |$))) (.+)"
+    r"(turbo|lerna|nx run-many|yarn workspaces) "
+    r"|(npm|pnpm|bun) (.* )?(-r|-ws|--ws|--recursive|recursive|--workspaces|--filter|-F)([ =]|$)"
+)
+_IN_SOME_PACKAGES = re.compile(
+    r"(yarn workspace|nx (?!run-many)\S+) |(npm|pnpm|bun|turbo|lerna) (.* )?(--filter|-F|--workspace|--scope)[ =](?!\S*\*)"
 )
 
 
@@ -47,7 +50,7 @@ def invocation(site: Site, name: str) -> str:
 
 def scripts_run_by(site: Site, command: str) -> list[tuple[str, str]]:
     """The names of the scripts that a command runs, each with the arguments passed to it."""
-    if fanned_out(command):
+    if fanned_out(command) or aimed_at_some(command):
         return []
     if run := _RUN.fullmatch(command):
         name, _, arguments = run[2].partition(" ")
@@ -67,5 +70,13 @@ def program_run_by(command: str) -> str:
 
 def fanned_out(command: str) -> list[str]:
     """If a command runs a script in every package of a workspace, the words that may name it."""
-    found = _IN_EVERY_PACKAGE.fullmatch(command)
-    return re.findall(r"(?<![^\s=,])\w[\w:-]*", found[1]) if found else []
+    return _words(command) if _IN_EVERY_PACKAGE.match(command) and not aimed_at_some(command) else []
+
+
+def aimed_at_some(command: str) -> list[str]:
+    """The same, for a command that picks packages by name."""
+    return _words(command) if _IN_SOME_PACKAGES.match(command) else []
+
+
+def _words(command: str) -> list[str]:
+    return re.findall(r"(?<=[\s=,])\w[\w:-]*", command)

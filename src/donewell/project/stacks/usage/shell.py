@@ -13,6 +13,7 @@ _TOKEN = re.compile(
 )
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PLUMBING = re.compile(r"\d?[<>|&]")
+_SUBSTITUTION = re.compile(r"[$<]\((?:shell )?([^()]*)\)|`([^`]*)`")
 _KEYWORDS = {"if", "then", "else", "elif", "fi", "for", "while", "do", "done", "case", "esac", "!", "{", "}"}
 _CHATTER = {"echo", "printf", "set", "true", ":"}
 _LAUNCHER = re.compile(
@@ -35,7 +36,7 @@ class Call(NamedTuple):
     text: str
     written: str = ""
     variables: str = ""  # the assignments in front of it
-    entangled: bool = False  # part of a loop, condition or pipeline, so it cannot be copied alone
+    entangled: bool = False  # part of a loop, condition or pipeline, which may also hide its failure
     needs_target: bool = False  # a hook or an action, whose runner supplies the files
 
     @property
@@ -62,7 +63,9 @@ def calls_in(site: Site, source: str, script: str) -> Iterator[Call]:
         if len(words) == 2 and words[0] in ("cd", "pushd"):
             site = site.at(words[1].strip("'\""))
         elif words and (words[0] not in _CHATTER or ">" in words or "|" in words):
-            entangled = depth > 0 or after_or or token == "||" or any(map(_PLUMBING.match, words))
+            entangled = depth > 0 or after_or or token in ("||", ";") or any(map(_PLUMBING.match, words))
+            for inner in _SUBSTITUTION.findall(" ".join(words)):
+                yield from (call._replace(entangled=True) for call in calls_in(site, source, "".join(inner)))
             yield _call(site, source, words, entangled=entangled)
         site = outer if closes else site
         words, after_or = [], token == "||"

@@ -37,6 +37,12 @@ def tasks_named(site: Site, name: str) -> Iterator[Task]:
         yield from _Opener().target(site, name)
 
 
+def conventional_scripts(site: Site) -> Iterator[Call]:
+    for name in ("scripts/lint.sh", "scripts/check.sh", "scripts/check", "scripts/test.sh", "scripts/test"):
+        if site.has(name):
+            yield from calls_in(site, site.join(name), name)
+
+
 def opened(calls: Iterable[Call]) -> list[Task | Call]:
     return _Opener().steps(calls)
 
