@@ -15,6 +15,7 @@ PATH_SETS = {
         docs/research/ docs/brainstorms/ docs/specs/ docs/plans/ docs/reviews/ docs/qa/
         docs/design-reviews/ docs/pipeline/ docs/backlog.md docs/design-system.md""",
 }
+_SPOKEN = {"**": "everything", "@tests": "tests", "@docs": "docs", "@workflow": "specs, plans and reviews"}
 READ_ONLY = ("locator", "researcher", "reviewer")
 _PRODUCT = ["**", "!@tests", "!@workflow"]
 DEFAULT_LANES: dict[str, list[str]] = {
@@ -38,7 +39,7 @@ OTHER_NAMES = {
 
 
 def role_of(agent: str, configured: set[str]) -> str | None:
-    """The role behind an agent's name. Another plugin's `reviewer` is not ours, unless it was given a lane."""
+    """The role behind an agent's name. Another plugin's `reviewer` is one only if it was given a lane."""
     plugin, _, name = agent.rpartition(":")
     for candidate in (agent, name, OTHER_NAMES.get(name)):
         if candidate in configured:
@@ -54,3 +55,8 @@ def includes(patterns: list[str], path: str) -> bool:
         if any(covers(member, path) for member in members):
             return name == pattern
     return False
+
+
+def in_words(pattern: str) -> str:
+    name = pattern.removeprefix("!")
+    return "not " * (name != pattern) + _SPOKEN.get(name, name)

@@ -8,18 +8,14 @@ if TYPE_CHECKING:
 
 
 def read_payload() -> "dict[str, Any]":
-    import json
-
-    payload = json.loads(sys.stdin.buffer.read())
+    payload = _decoded(sys.stdin.buffer.read().decode(errors="replace").removeprefix("\ufeff").strip())
     if not isinstance(payload, dict):
         raise ValueError("the hook's payload is not a JSON object")
     return payload
 
 
 def answer(reply: "dict[str, Any]") -> None:
-    import json
-
-    sys.stdout.write(json.dumps(reply) + "\n")
+    sys.stdout.write(_encoded(reply) + "\n")
 
 
 def load_installed_packages() -> None:
@@ -28,3 +24,34 @@ def load_installed_packages() -> None:
         import site
 
         site.main()
+
+
+# Importing `json` brings in `re`, and would add half to a hook's cost. Its C core does the same work alone.
+class _DecoderSettings:
+    strict = True
+    object_hook = object_pairs_hook = None
+    parse_int, parse_float, parse_constant = int, float, float
+
+
+def _decoded(text: str) -> object:
+    try:
+        import _json
+
+        value, end = _json.make_scanner(_DecoderSettings)(text, 0)  # type: ignore[arg-type]
+        if end == len(text):
+            return value
+    except Exception:  # that core is private, and cannot word an error by itself
+        pass
+    import json
+
+    return json.loads(text)
+
+
+def _encoded(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_encoded(key)}: {_encoded(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, str) and value.isascii() and value.replace("\n", "").isprintable():
+        return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+    import json
+
+    return json.dumps(value)

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from donewell.guard.policy import DEFAULT_INSTALLERS
+
 Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
 # The rules that a project may switch off. Lanes, and what protects Donewell itself, are not among them.
 Relaxable = Literal[
@@ -27,7 +29,7 @@ class Lane(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class Dependencies(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     allow: list[Text] = []
-    installers: list[Text] = msgspec.field(default_factory=lambda: ["implementer", "backend"])
+    installers: list[Text] = msgspec.field(default_factory=DEFAULT_INSTALLERS.copy)
 
 
 class CommandRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

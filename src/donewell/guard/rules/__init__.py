@@ -1,0 +1,1 @@
+"""The rules. Each module has `objections(case)`, and one line in `judge`."""

@@ -1,0 +1,112 @@
+"""Keeps each role's writes inside its lane, and its hands off the branch."""
+
+import os
+
+from donewell.guard.case import Case, Objection
+from donewell.guard.effects import Access, Run
+from donewell.guard.paths import UNKNOWN, inside
+from donewell.guard.roles import READ_ONLY
+from donewell.guard.watch import paths_to_undo
+
+_WAY_BACK = "Do not work around this. Report what is needed as a defect for its owner, or use `dw ask TEXT`."
+_WITHOUT_SHELL = ("designer", "locator")
+# These commit, push, or move the whole working tree.
+_GIT_FOR_THE_ENGINE = (
+    "commit|push|merge|rebase|pull|cherry-pick|revert|am|switch|commit-tree|update-ref|filter-branch",
+    "bisect start|reset|good|bad|run",
+    "reset --hard|--soft|--merge|--keep",
+    "reset *~*|*^*",
+)
+
+
+def objections(case: Case) -> list[Objection]:
+    reasons = _about_role(case.role, case) if case.role else _about_stranger(case)
+    return [Objection("lane", "deny", f"{reason} {_WAY_BACK}") for reason in reasons[:1]]
+
+
+def _about_stranger(case: Case) -> list[str]:
+    writes = any(case.place_of(access.path) == "project" for access in case.effects.changes)
+    if not (writes or any(map(_moves_the_branch, case.runs_of("git")))):
+        return []
+    if not case.item_is_open or case.engine.item_tier() < 2:
+        return []
+    return [
+        f"While a tier 2 or 3 item is being built, only Donewell's roles write, and {case.call.agent or 'this agent'} is not one."
+    ]
+
+
+def _about_role(role: str, case: Case) -> list[str]:
+    if case.call.kind == "shell" and role in _WITHOUT_SHELL:
+        return [f"The {role} has no shell."]
+    if case.call.kind == "read" and role == "locator":
+        return ["The locator finds files and does not read them: search for names or counts."]
+    here = [run for run in case.runs_of("git") if case.place_of(case.effects.resolve(run.cwd)) != "scratch"]
+    if moving := [run for run in here if _moves_the_branch(run)]:
+        return [
+            f"A role never commits, pushes or moves the working tree, as `git {moving[0].arguments[0]}` does."
+        ]
+    for access in case.effects.changes:
+        if stray := _stray_path(access, role, case):
+            inner = case.relative(stray) or ""
+            why = (
+                "No role changes it."
+                if case.policy.protects(inner)
+                else case.policy.lane_in_words(role, inner)
+            )
+            return [f"{case.shown(stray)} is outside your lane. {why}"]
+    return []
+
+
+def _moves_the_branch(run: Run) -> bool:
+    name = run.arguments[0]
+    if name in ("checkout", "stash"):
+        return not run.understood  # with paths, the lane decides
+    patterns = [pattern for pattern in _GIT_FOR_THE_ENGINE if name in pattern.split()[0].split("|")]
+    return "--dry-run" not in run.arguments and any(run.fits(f"git {pattern}") for pattern in patterns)
+
+
+def _stray_path(access: Access, role: str, case: Case) -> str | None:
+    place = case.place_of(access.path)
+    if place != "project":
+        return (
+            access.path
+            if place == "outside" and not (access.action == "mkdir" and os.path.isdir(access.path))
+            else None
+        )
+    inner = case.relative(access.path) or ""
+    if case.policy.lets_write(role, inner) and not access.tree:
+        return None
+    if access.action == "mkdir":
+        lane, seen, _ = case.policy.lane(role, inner)
+        is_on_the_way = any(inside(seen, pattern) for pattern in lane) or case.policy.lets_write(
+            role, f"{inner}/{UNKNOWN}"
+        )
+        is_idle = os.path.isdir(access.path) and bool(access.run and access.run.program != "rmdir")
+        return None if is_on_the_way or is_idle else access.path
+    to_undo = paths_to_undo(case.checkout, case.call.agent_id)
+    strays = (path for path in _files_reached(access, role, case) if not case.policy.lets_write(role, path))
+    return next((f"{case.root}/{path}" for path in strays if path not in to_undo), None)
+
+
+def _files_reached(access: Access, role: str, case: Case) -> list[str]:
+    from donewell.guard.ask_git import git_names
+    from donewell.guard.sensitive import is_regenerable
+
+    inner = case.relative(access.path) or ""
+    if access.action == "delete" and role not in READ_ONLY and is_regenerable(inner):
+        # Clearing what a tool would make again is part of anyone's work.
+        return (
+            git_names(case.root, "ls-files", "--", f":(literal){inner}")
+            if os.path.lexists(access.path)
+            else []
+        )
+    if not access.tree or not os.path.isdir(access.path):
+        return [inner]
+    if access.action == "revert":
+        return git_names(case.root, "diff", "--name-only", "HEAD", "--", f":(literal){inner or '.'}") or [
+            f"{inner}/{UNKNOWN}".lstrip("/")
+        ]
+    listed = git_names(
+        case.root, "ls-files", "--cached", "--others", "--exclude-standard", "--", f":(literal){inner or '.'}"
+    )
+    return listed or [f"{inner}/{UNKNOWN}"]

@@ -1,0 +1,43 @@
+"""Reads what a database client is told to do."""
+
+import re
+
+from donewell.guard.effects import Run
+
+_COMMENT_OR_TEXT = re.compile(r"'[^'\n]*+'|--\s[^\n]*+|/\*[^*]*+\*/")
+_WIPES = re.compile(
+    r"""\s*+(?:
+        drop\s++(?:database|schema|table|keyspace|owned|measurement)\b(?!\s++(?:if\s++exists\s++)?te?mp[_.])
+      | truncate\b
+      | alter\s++table\s++\S++\s++drop\s++column\b
+      | (?:delete\s++from|update\s++\S++\s++set)\b(?!.*\bwhere\b(?!\s++(?:1\s*=\s*1|true|1)\s*$))
+      | match\s*+\(\w++\)\s*+detach\s++delete\b
+    )""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+_DOCUMENT_WIPES = re.compile(
+    r"\.(?:dropDatabase|drop)\(\s*+\)|\.(?:deleteMany|remove)\(\s*+(?:\{\s*+\})?\s*+\)"
+)
+_EXECUTED = re.compile(r"""execute\w*+\(\s*+(?:text\()?["']++([^"']*+)""")
+
+
+def wipes_data(run: Run) -> bool:
+    if run.code:
+        return ":memory:" not in run.code and any(map(_wipes, _EXECUTED.findall(run.code)))
+    if ":memory:" in run.arguments or any(
+        word.startswith("/tmp/") and word.endswith(("db", "sqlite")) for word in run.arguments
+    ):
+        return False
+    texts = [*map(_without_option, run.arguments), run.stdin.text]
+    if run.program.startswith("mongo"):
+        return any(_DOCUMENT_WIPES.search(text) for text in texts)
+    texts += [run.input_from([word]).text for word in run.arguments if word.endswith(".sql")]
+    return any(map(_wipes, texts))
+
+
+def _without_option(word: str) -> str:
+    return word.partition("=")[2] if word.startswith("--") else word.removeprefix("-c").removeprefix("-e")
+
+
+def _wipes(text: str) -> bool:
+    return any(_WIPES.match(statement) for statement in _COMMENT_OR_TEXT.sub(" ", text).split(";"))

@@ -1,0 +1,1 @@
+"""Reads a shell command, and works out what it will run, read, write and delete."""

@@ -1,0 +1,122 @@
+"""Tells what a deletion or a revert would lose: the work that git has no copy of."""
+
+import os
+
+from donewell.guard.ask_git import git_names
+from donewell.guard.case import Case
+from donewell.guard.checkout import find_checkout
+from donewell.guard.effects import Access, Run
+from donewell.guard.globs import matches, matches_any
+from donewell.guard.paths import UNKNOWN, inside, name_of, real
+from donewell.guard.sensitive import is_regenerable, looks_secret
+
+
+class Unsaved:
+    """Each checkout is asked once, and only when needed."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self._statuses: dict[str, dict[str, str]] = {}
+
+    def reverted_by(self, access: Access) -> list[str]:
+        run = access.run
+        from_index = bool(
+            run
+            and (
+                run.fits("git restore !-s|--source|-S|--staged")
+                or run.arguments[:2] in (["checkout", "--"], ["checkout", "."])
+            )
+        )
+        takes_untracked = bool(run and run.arguments[:1] == ["worktree"])
+        return [
+            path
+            for path, state in self._below(access).items()
+            if (state == "??" and takes_untracked and not is_regenerable(path[len(access.path) :]))
+            or (state[0] not in "?!" and (state[1] not in " D" if from_index else state.strip() != "D"))
+        ]
+
+    def deleted_by(self, access: Access) -> list[str]:
+        if UNKNOWN not in access.path and (not os.path.lexists(access.path) or os.path.islink(access.path)):
+            return []
+        if name_of(access.path) in ("node_modules", "__pycache__", ".venv") or access.path.endswith(".pyc"):
+            return []
+        if not access.tree and os.path.isdir(access.path):
+            return []
+        states = self._below(access) or self._state_of_folder_above(access.path)
+        is_named = access.path in states or f"{access.path}/" in states
+        is_sweep = not is_named or bool(access.run and access.run.program in ("git", "find"))
+        return [path for path, state in states.items() if self._is_precious(path, state, is_sweep)]
+
+    def _is_precious(self, path: str, state: str, is_sweep: bool) -> bool:
+        if state[0] not in "?!":
+            return "D" not in state
+        if is_regenerable(path[len(self.case.root) :]):
+            return False
+        if state == "!!":
+            name = name_of(path)
+            is_database = matches_any("*.db *.sqlite *.sqlite3 *.tfstate", name) and not matches_any(
+                "*test* *tmp* *cache*", name
+            )
+            return looks_secret(path) or (is_database and not self.case.is_new(path))
+        if path.endswith("/"):
+            files = git_names(path, "ls-files", "--others", "--exclude-standard")
+            return any(
+                self._is_precious(path + name.rstrip("/"), state, is_sweep) for name in files
+            ) or os.path.exists(f"{path}.git")
+        return is_sweep or not self.case.is_new(path)  # an agent may clear away its own scratch files by name
+
+    def _state_of_folder_above(self, path: str) -> dict[str, str]:
+        """Git lists a wholly untracked or ignored folder as one entry."""
+        return {
+            path + "/" * os.path.isdir(path): state
+            for folder, state in self._status(path).items()
+            if folder.endswith("/") and path.startswith(folder) and UNKNOWN not in path
+        }
+
+    def _below(self, access: Access) -> dict[str, str]:
+        states = self._status(access.path)
+        if UNKNOWN in access.path:
+            pattern = access.path.replace("[", "[[]").replace(UNKNOWN, "*")
+            found = {
+                p: state for p, state in states.items() if matches(pattern, p) or matches(f"{pattern}/*", p)
+            }
+        elif access.tree and os.path.isdir(access.path):
+            found = {path: state for path, state in states.items() if inside(access.path, path)}
+        else:
+            found = {access.path: states[access.path]} if access.path in states else {}
+        return {path: state for path, state in found.items() if not _was_saved(state, access.run)}
+
+    def _status(self, path: str) -> dict[str, str]:
+        checkout = find_checkout(path.partition(UNKNOWN)[0])
+        if not checkout:
+            return {}
+        root = real(checkout.root)
+        if root not in self._statuses:
+            rows = git_names(
+                root,
+                "status",
+                "--porcelain",
+                "--no-renames",
+                "--ignored=matching",
+                "--untracked-files=normal",
+            )
+            self._statuses[root] = {f"{root}/{row[3:]}": row[:2] for row in rows}
+        return self._statuses[root]
+
+
+def _was_saved(state: str, run: Run | None) -> bool:
+    """Whether the same command has already stashed or committed a file in this state."""
+    if not run or state == "!!":
+        return False
+    earlier = run.earlier_git
+    added = any(other.fits("git add -A|--all") or other.fits("git add .") for other in earlier)
+    for other in earlier:
+        if other.arguments[0] == "stash" and other.fits(
+            "git stash !list|show|pop|apply|drop|clear|--|-p|-k|--keep-index"
+        ):
+            return state != "??" or added or other.fits("git stash -u|-a|--include-untracked|--all")
+        if other.arguments[0] == "commit" and (
+            added or (state != "??" and other.fits("git commit -a|--all"))
+        ):
+            return True
+    return False

@@ -1,0 +1,24 @@
+"""Notes how the tree stands when a role starts."""
+
+from donewell.guard.roles import role_of
+from donewell.hooks.boundary import answers_errors
+from donewell.hooks.guarding import checkout_for, policy_for
+from donewell.hooks.payload import answer, load_installed_packages, read_payload
+
+
+@answers_errors
+def main() -> None:
+    payload = read_payload()
+    checkout = checkout_for(payload)
+    policy = policy_for(checkout, payload["cwd"])
+    role = role_of(payload.get("agent_type") or "", policy.configured_roles)
+    if not (checkout and role and policy.projects):
+        return
+    load_installed_packages()
+    from donewell.flow.lanes_watch import start_watch
+    from donewell.project.repo import Repo
+
+    repo = Repo.around(checkout.root)
+    start_watch(repo, payload["agent_id"])
+    lane = policy.lane_in_words(role, repo.relative(payload["cwd"]))
+    answer({"hookSpecificOutput": {"hookEventName": "SubagentStart", "additionalContext": lane}})

@@ -1,0 +1,37 @@
+"""Reads from Claude Code's transcripts when things happened."""
+
+import json
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cache
+
+
+@cache
+def first_moment(transcript: str) -> float:
+    """When the conversation began. Without a record, nothing counts as made during it."""
+    return next((moment for moment, _ in _rows(transcript)), float("inf"))
+
+
+def call_endings(transcript: str) -> dict[str, float]:
+    """When each tool call returned, by its id."""
+    return {
+        block["tool_use_id"]: moment
+        for moment, blocks in _rows(transcript)
+        for block in blocks
+        if block.get("type") == "tool_result"
+    }
+
+
+def _rows(transcript: str) -> Iterator[tuple[float, list[dict[str, str]]]]:
+    if not os.path.isfile(transcript):
+        return
+    with open(transcript, "rb") as file:
+        for line in file:
+            try:
+                row = json.loads(line)
+                moment = datetime.fromisoformat(row["timestamp"]).timestamp()
+            except (ValueError, KeyError):
+                continue  # half written, or a row without a time
+            content = row.get("message", {}).get("content")
+            yield moment, content if isinstance(content, list) else []
