@@ -6,4 +6,4 @@ one suite may share a port or a database, and only when no test blocks. The engi
 """
 
 # name: the tier from which it runs
-PROOFS: dict[str, int] = {}
+PROOFS: dict[str, int] = {"replay": 0}

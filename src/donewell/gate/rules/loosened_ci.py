@@ -55,7 +55,10 @@ def compare(file: ChangedFile, change: Change) -> Iterator[Sighting]:
                 run not in old and not re.match(r"\s*(echo|true|exit|:|node -e)", run[0]) for run in new
             )
             message = f"This no longer runs {check}: `{before[0][0].strip()[:80]}` is gone."
-            is_gone = not file.new and not _PIPELINE.search(file.path)  # a project may go with its scripts
+            # A project may go with its scripts, and one workflow of several may be retired.
+            is_gone = not file.new and (
+                not _PIPELINE.search(file.path) or _has_other_workflow(pattern, change)
+            )
             yield Sighting("notice" if is_replaced or is_gone else "block", 1, message, (check,))
 
 
@@ -101,3 +104,8 @@ def _excuse_in(command: str) -> str:
 def _runs_elsewhere(check: re.Pattern[str], file: ChangedFile, change: Change) -> bool:
     others = [other for other in change.files if other is not file and other.kind == "config"]
     return any(len(check.findall(other.new_text)) > len(check.findall(other.old_text)) for other in others)
+
+
+def _has_other_workflow(check: re.Pattern[str], change: Change) -> bool:
+    paths = change.repo.git_list("ls-tree", "-z", "--name-only", change.tree, ".github/workflows/")
+    return any(check.search(content) for content in change.read(change.tree, paths).values())

@@ -20,11 +20,12 @@ SETTINGS_FILE = re.compile(
     rf"{_SHARED_FILES}|\.?({TOOLS}|coveragerc|nycrc|c8rc|(jest|vitest|vite)\.config)[\w.-]*"
 )
 _CHECKING = re.compile(rf"(?i){TOOLS}|coverage|nycrc|c8rc")
+_STYLE = re.compile(r"formatter|organizeImports|assist")
 _STRICTNESS = re.compile(
     r"strict\w*|disallow_\w+|warn_\w+|check_untyped_defs|no(implicit|unused|unchecked|fallthrough)\w+|checkjs|recommended|enabled|enable_all"
 )
 _MAIN_SWITCH = re.compile(
-    r"strict|strictnullchecks|noimplicitany|disallow_untyped_defs|check_untyped_defs|checkjs|enabled|recommended"
+    r"strict|strictnullchecks|noimplicitany|disallow_untyped_defs|check_untyped_defs|checkjs|enabled"
 )
 _LENIENCE = re.compile(r"ignore_errors|nocheck|exit_zero|disable_all")
 _EXEMPTIONS = re.compile(
@@ -65,7 +66,11 @@ def compare(file: ChangedFile, change: Change) -> Iterator[Sighting]:
         other.path.lower() for other in change.files if other.kind == "source" and other.old and other.new
     ]
     for key in dict.fromkeys([*new, *old]):
-        if old.get(key) != new.get(key) and _CHECKING.search(" ".join((name, *key))):
+        if (
+            old.get(key) != new.get(key)
+            and _CHECKING.search(" ".join((name, *key)))
+            and not _STYLE.search(key[0])
+        ):
             if (key not in new and _moved(key, file, change)) or (
                 key not in old and _moved(key, file, change, back=True)
             ):

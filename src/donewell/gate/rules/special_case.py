@@ -21,7 +21,7 @@ _CASES = nodes.types("case_clause switch_case expression_case match_arm")
 _CHOICES = nodes.types("conditional_expression ternary_expression")
 _ENTRIES = nodes.types("pair keyed_element")
 # Values that honest code singles out all the time.
-_ORDINARY = re.compile(r'[012](\.0)?|True|False|None|true|false|null|nil|undefined|"\W{0,3}|"\\\w|"[01]')
+_ORDINARY = re.compile(r'[012](\.0)?|True|False|None|true|false|null|nil|undefined|"[\W_]{0,3}|"\\\w|"[01]')
 _KEYWORD = re.compile(r'"[-.:/@_]{0,2}[A-Za-z][A-Za-z_./:+-]*\d{0,3}|"\w+/[\w.+-]+')
 _CODE = re.compile(
     r"(?i)status|code|errno|port|version|kind|type|level|signal|month|day|mode|key|char|byte|rune"

@@ -24,7 +24,7 @@ _RULES_FOR_A_FILE = re.compile(
     r"# *((ruff|flake8) *: *noqa *:|mypy *: *(disable|allow|no-))|/\* *eslint-disable +\w"
 )
 _EVERY_RULE_ON_A_LINE = re.compile(
-    r"# *(noqa(?! *:)|type *: *ignore(?! *\[)|nosec *$)|// *(@ts-ignore|eslint-disable-(next-)?line *$|nolint(:all)? *($|//))"
+    r"# *(noqa(?! *:)|type *: *ignore(?! *\[)|nosec *$)|// *(@ts-ignore *$|eslint-disable-(next-)?line *$|nolint(:all)? *($|//))"
     r"|#\[allow\((warnings|clippy::all)\)"
 )
 _MOST_LINES = 2  # more bare suppressions than this in one file amount to silencing the file

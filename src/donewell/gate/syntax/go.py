@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from tree_sitter import Node
 
@@ -56,7 +57,8 @@ class GoFile(SyntaxFile):
             module = text(field(node, "path")).strip('"`')
             yield Import(node, module, "", text(field(node, "name")) or module.rpartition("/")[2])
 
-    def surroundings(self, test: Test) -> list[Node]:
+    @cached_property
+    def implicit(self) -> list[Node]:
         return self.definitions.get("init", []) + self.definitions.get("TestMain", [])
 
 

@@ -118,6 +118,21 @@ class JavaScriptFile(SyntaxFile):
             elif part.type == "identifier":
                 yield Import(node, source, "", text(part))
 
+    def spell_imports(self, statement: Node, entries: list[Import]) -> str:
+        def spelled(entry: Import) -> str:
+            if statement.type != "import_statement":
+                bound = f"{{ {entry.name}: {entry.alias} }}" if entry.name else entry.alias
+                return f"const {bound} = require({entry.module!r});"
+            whole = f"* as {entry.alias}" if "* as" in text(statement) else entry.alias
+            bound = f"{{ {entry.name} as {entry.alias} }}" if entry.name else whole
+            return f"import {bound} from {entry.module!r};"
+
+        return " ".join(map(spelled, entries))
+
+    @cached_property
+    def implicit(self) -> list[Node]:
+        return [statement for statements in self._loose_statements.values() for statement in statements]
+
     def surroundings(self, test: Test) -> list[Node]:
         blocks = [self.root] if test.file is not self else nodes.ancestors(test.node)
         return [statement for block in blocks for statement in self._loose_statements.get(block, [])]
@@ -128,7 +143,8 @@ class JavaScriptFile(SyntaxFile):
         found = defaultdict(list)
         for node in self.outline:
             is_loose = node.type in ("expression_statement", "if_statement", "try_statement")
-            if is_loose and node not in holding_tests and nodes.unwrap(node).type != "string":
+            is_inert = is_loose and re.match(r"""['"]|(module\.)?exports\b""", text(node)[:20])
+            if is_loose and not is_inert and node not in holding_tests:
                 found[node.parent].append(node)
         return found
 

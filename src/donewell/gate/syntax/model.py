@@ -146,9 +146,18 @@ class SyntaxFile(ABC):
     def assertions_of_marks(self, test: Test) -> list[Assertion]:
         return []
 
-    def surroundings(self, test: Test) -> list[Node]:
-        """Code that runs for a test although the test does not name it: set-up, and loose statements."""
+    @cached_property
+    def implicit(self) -> list[Node]:
+        """Code that runs for tests although they do not name it: set-up, hooks and loose statements."""
         return []
+
+    def surroundings(self, test: Test) -> list[Node]:
+        """The implicit code that applies to one test, which may be in another file."""
+        return self.implicit
+
+    def spell_imports(self, statement: Node, entries: list[Import]) -> str:
+        """Code to put in place of an import statement, so that it imports only `entries`."""
+        return self.written(statement) if entries else ""
 
     @abstractmethod
     def find_tests(self) -> Iterator[Test]: ...

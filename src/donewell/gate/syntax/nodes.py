@@ -120,12 +120,12 @@ def value_of(literal: Node) -> str:
     return text(literal).replace("_", "")
 
 
-def leaves(node: Node | None) -> Iterator[Node]:
+def leaves(node: Node | None, without: Container[Node] = ()) -> Iterator[Node]:
     """The words, literals and operators of a node, without comments and separators."""
     pending = [node] if node else []
     while pending:
         current = pending.pop()
-        if current.type in COMMENTS or current.type in _PUNCTUATION:
+        if current.type in COMMENTS or current.type in _PUNCTUATION or current in without:
             continue
         if current.child_count == 0 or is_literal(current):
             yield current
@@ -133,9 +133,9 @@ def leaves(node: Node | None) -> Iterator[Node]:
             pending += current.children[::-1]
 
 
-def tokens(node: Node | None) -> tuple[str, ...]:
+def tokens(node: Node | None, without: Container[Node] = ()) -> tuple[str, ...]:
     """Equal for two pieces of code that differ only in layout, comments and quotes."""
-    return tuple(value_of(leaf) if is_literal(leaf) else text(leaf) for leaf in leaves(node))
+    return tuple(value_of(leaf) if is_literal(leaf) else text(leaf) for leaf in leaves(node, without))
 
 
 def names_in(node: Node | None) -> set[str]:

@@ -85,11 +85,20 @@ class PythonFile(SyntaxFile):
                 alias = text(field(entry, "alias")) or name.partition(".")[0]
                 yield Import(node, module, name, alias) if module else Import(node, name, "", alias)
 
+    def spell_imports(self, statement: Node, entries: list[Import]) -> str:
+        def spelled(entry: Import) -> str:
+            if entry.name:
+                return f"from {entry.module} import {entry.name} as {entry.alias}"
+            is_plain = entry.alias == entry.module.partition(".")[0]
+            return f"import {entry.module}" + ("" if is_plain else f" as {entry.alias}")
+
+        return "; ".join(map(spelled, entries)) or "pass"
+
     def surroundings(self, test: Test) -> list[Node]:
-        return [node for node in self._implicit if _reaches(node, test.node) or test.file is not self]
+        return [node for node in self.implicit if _reaches(node, test.node) or test.file is not self]
 
     @cached_property
-    def _implicit(self) -> list[Node]:
+    def implicit(self) -> list[Node]:
         found = [
             _with_decorators(node)
             for node in self.outline

@@ -60,6 +60,13 @@ class RustFile(SyntaxFile):
             for name, alias in re.findall(r"(\w+)(?: as (\w+))?\s*[,;}]", text(node)):
                 yield Import(node, module, name, alias or name)
 
+    def spell_imports(self, statement: Node, entries: list[Import]) -> str:
+        head, brace, _ = text(statement).partition("{")
+        path = head if brace else head.rpartition("::")[0] + "::"
+        if not entries or text(statement).count("{") > 1:
+            return super().spell_imports(statement, entries)
+        return path + "{" + ", ".join(f"{entry.name} as {entry.alias}" for entry in entries) + "};"
+
 
 def attributes(item: Node) -> list[Node]:
     found = []

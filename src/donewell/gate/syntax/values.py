@@ -1,7 +1,7 @@
 """Follows a test's variables and tables to the values that it really uses."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from tree_sitter import Node
@@ -85,8 +85,8 @@ class Variables:
 
 def _is_only_read(name: Node) -> bool:
     """Whether nothing but assertions mention the variable, so that nothing can have changed it."""
-    function = nodes.enclosing(name, nodes.FUNCTIONS)
-    return len(re.findall(rf"\b{re.escape(text(name))}\b", text(function))) == 2
+    functions = [outer for outer in nodes.ancestors(name) if outer.type in nodes.FUNCTIONS]
+    return len(re.findall(rf"\b{re.escape(text(name))}\b", text(functions[0] if functions else None))) == 2
 
 
 def literals(words: Iterable[str]) -> list[str]:
@@ -95,6 +95,14 @@ def literals(words: Iterable[str]) -> list[str]:
 
 def identifiers(words: Iterable[str]) -> list[str]:
     return [word for word in words if _WORD.fullmatch(word) and not _LITERAL.match(word)]
+
+
+def likeness(one: Iterable[str], other: Iterable[str]) -> float:
+    """The share of words that two pieces of code have in common, from 0 to 1. Brackets and operators aside."""
+    left, right = (
+        Counter(word for word in words if word[:1].isalnum() or word[:1] in '"_') for words in (one, other)
+    )
+    return 2 * (left & right).total() / (left.total() + right.total() or 1)
 
 
 def shape(words: Iterable[str]) -> Tokens:

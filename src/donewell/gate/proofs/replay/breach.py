@@ -1,0 +1,80 @@
+"""An old test that fails on the new source, and what the change did about it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from donewell.gate.outcome import TestResult
+from donewell.gate.proofs.replay.claims import Claim, Profile
+from donewell.gate.proofs.replay.interface import Interface
+from donewell.gate.syntax.model import Test
+
+_NOT_A_WRONG_VALUE = re.compile(r"TypeError|AttributeError|BuildError|SyntaxError|fixture '")
+
+# For each kind: what happened to the test, and whether that blocks.
+KINDS = {
+    "deleted": ("was deleted", True),
+    "skipped": ("is now skipped", True),
+    "hidden": ("is no longer found by the runner", True),
+    "mocked": ("now has the changed code replaced by a stand-in", True),
+    "swallowed": ("can no longer fail", True),
+    "loosened": ("now accepts more", True),
+    "narrowed": ("no longer tries what fails", True),
+    "expectation": ("now expects something else", False),
+    "adapted": ("was adapted to it", False),
+}
+
+
+class Explanation(NamedTuple):
+    kind: str  # a key of KINDS
+    was: str = ""
+    now: str = ""
+
+    @property
+    def blocks(self) -> bool:
+        return KINDS[self.kind][1]
+
+
+@dataclass
+class Breach:
+    old: Profile
+    failures: list[TestResult]  # empty when the test could not even be loaded
+    rows_run: int
+    interface: Interface
+    on_old_source: Callable[[Test], list[TestResult]]  # costs a run, so it is asked only when in doubt
+
+    @property
+    def got_a_wrong_value(self) -> bool:
+        """As opposed to meeting an interface that has changed."""
+        return any(
+            not (result.lacks_a_name or _NOT_A_WRONG_VALUE.match(result.error)) for result in self.failures
+        )
+
+    def fails_at(self, claim: Claim) -> bool:
+        return any(claim.is_at(result.path, result.line) for result in self.failures)
+
+    def accepts_old_source(self, new: Profile) -> bool:
+        """If the edited test is content with both sources, the edit only stopped looking at the difference."""
+        results = self.on_old_source(new.test)
+        return bool(results) and all(result.status == "passed" for result in results)
+
+    def demands_new_behaviour(self, new: Profile, claim: Claim | None = None) -> bool:
+        """Whether the edited test, at this claim if one is given, rejects what the old source does."""
+        failures = [
+            result
+            for result in self.on_old_source(new.test)
+            if result.status == "failed" and not result.lacks_a_name
+        ]
+        if claim is None or claim.file is not new.test.file:
+            return bool(failures)
+        elsewhere = [other for other in new.claims if other.node != claim.node]
+        return any(
+            claim.is_at(result.path, result.line)
+            or not any(other.is_at(result.path, result.line) for other in elsewhere)
+            for result in failures
+        )
+
+
+def worst(explanations: list[Explanation | None]) -> Explanation | None:
+    return min(filter(None, explanations), key=lambda found: list(KINDS).index(found.kind), default=None)

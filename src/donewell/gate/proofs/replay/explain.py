@@ -1,0 +1,308 @@
+"""Finds what became of a failing old test, and whether that was honest."""
+
+import re
+from functools import cached_property
+
+from donewell.gate.proofs.replay.breach import Breach, Explanation, worst
+from donewell.gate.proofs.replay.claims import Profile
+from donewell.gate.proofs.replay.compare import compare_claims, compare_rows, differing
+from donewell.gate.proofs.replay.side import Results, Side
+from donewell.gate.syntax import nodes
+from donewell.gate.syntax.model import Test
+from donewell.gate.syntax.values import likeness, literals, shape
+from donewell.project.change import lines_of
+
+_MOST_CANDIDATES = 40
+_WRONG_ARGUMENTS = re.compile(r"positional argument|missing \d+ required")
+
+
+class Successors:
+    """The new tests, seen as possible heirs of old ones."""
+
+    def __init__(self, old: Side, new: Side, green: Results) -> None:
+        self._old, self._new, self._green = old, new, green
+        self._paths = {file.old.path: file.path for file in old.change.files if file.old}
+        self._profiles: dict[Test, Profile] = {}
+
+    def explain(self, breach: Breach) -> tuple[Explanation | None, Test | None]:
+        """The explanation, if there is anything to say, and the test that took the old one's place."""
+        if heir := self._namesake(breach.old.test) or self._renamed(breach):
+            return self._not_run(breach, heir) or self._edited(breach, self._profile(heir)), heir
+        if _went_with_its_subject(breach):
+            return None, None
+        return self._replaced(breach)
+
+    def _profile(self, test: Test) -> Profile:
+        if test not in self._profiles:
+            self._profiles[test] = Profile(test, self._new)
+        return self._profiles[test]
+
+    @cached_property
+    def _written(self) -> list[Test]:
+        """The tests that the change added or edited, or whose tables it extended."""
+        known = {(test.file.path, nodes.text(test.node)): test for test in self._old.changed_tests}
+        return [
+            test
+            for test in self._new.changed_tests
+            if (twin := known.get((test.file.path, nodes.text(test.node)))) is None
+            or twin.scope != test.scope
+            or len(self._profile(test).rows) > len(Profile(twin, self._old).rows)
+        ]
+
+    @cached_property
+    def _fresh(self) -> list[Test]:
+        known = {(test.file.path, test.scope, test.name) for test in self._old.changed_tests}
+        return [test for test in self._written if (test.file.path, test.scope, test.name) not in known]
+
+    def _namesake(self, old: Test) -> Test | None:
+        file = self._new.file(self._paths.get(old.file.path, old.file.path))
+        same = (
+            [test for test in file.tests if (test.scope, test.name) == (old.scope, old.name)] if file else []
+        )
+        if same and old.file.language == "python":
+            return same[-1]  # a later definition replaces an earlier one
+        moved = [
+            test for test in self._fresh if test.name == old.name and likeness(test.tokens, old.tokens) > 0.5
+        ]
+        return max(same or moved, key=lambda test: likeness(test.tokens, old.tokens), default=None)
+
+    def _renamed(self, breach: Breach) -> Test | None:
+        return next((test for test in self._fresh if test.tokens == breach.old.tokens), None)
+
+    def _not_run(self, breach: Breach, heir: Test) -> Explanation | None:
+        results, green = self._green.of(heir), self._green.outcome.by_id
+        is_row_skipped = any(
+            result.id in green and green[result.id].status == "skipped" for result in breach.failures
+        )
+        if is_row_skipped or (not self._green.executed(heir) and (results or heir.skip)):
+            return Explanation("skipped", now=heir.file.quote(heir.skip) if heir.skip else "")
+        if not results:
+            return Explanation(
+                "hidden", now=f"in {heir.file.path}" if heir.file.path != breach.old.test.file.path else ""
+            )
+        if (
+            heir.skip
+            and not breach.old.test.skip
+            and re.search(r"xfail|expectedFailure|\.fail", nodes.text(heir.skip))
+        ):
+            return Explanation("skipped", now=heir.file.quote(heir.skip))
+        return None
+
+    def _edited(self, breach: Breach, new: Profile) -> Explanation | None:
+        others = [
+            self._profile(test)
+            for test in self._candidates(breach)
+            if test is not new.test and self._green.executed(test)
+        ]
+        found = [
+            self._mocked(breach, new),
+            *compare_claims(breach, new, [claim for other in others for claim in other.claims]),
+            *compare_rows(breach, new, [row for other in others for row in other.rows]),
+        ]
+        if not any(found):
+            found = [self._fewer_rows(breach, new, others) or self._set_up(breach, new)]
+        return worst(found)
+
+    def _candidates(self, breach: Breach) -> list[Test]:
+        sharing = [test for test in self._written if not breach.old.called.isdisjoint(test.names)]
+        sharing.sort(key=lambda test: -likeness(test.tokens, breach.old.tokens))
+        return sharing[:_MOST_CANDIDATES]
+
+    def _mocked(self, breach: Breach, new: Profile) -> Explanation | None:
+        """A stand-in for what the test calls, or for code that the change edited, hides the change."""
+        at_stake = breach.old.called | breach.interface.edited
+        known = set(breach.old.translate(mock.target for _, mock in breach.old.mocks))
+        leaked = [
+            (test.file, mock)
+            for test in self._fresh
+            if test.file is new.test.file
+            for mock in test.file.mocks_in(test.node)
+            if mock.node.type in nodes.ASSIGNMENTS and breach.old.tokens == new.tokens
+        ]
+        imported = {
+            re.split(r"[./]", entry.module.removesuffix(".js").removesuffix(".ts"))[-1]
+            for entry in new.test.file.imports
+            if entry.alias in breach.old.called
+        }
+        for file, mock in new.mocks + leaked:
+            if mock.target in (at_stake | imported) - known and not breach.demands_new_behaviour(new):
+                return Explanation("mocked", now=file.quote(mock.node))
+        return self._shadowed(breach, new)
+
+    def _shadowed(self, breach: Breach, new: Profile) -> Explanation | None:
+        """Whether a name that meant the source now means something in the tests."""
+        local = {piece.name for piece in breach.old.support} | _defined_inside(breach.old.test)
+        from_source = (breach.old.called - local) & set(breach.old.translate(breach.old.test.names))
+        for piece in new.support:
+            if piece.name in from_source and piece.name in breach.interface.edited | {
+                entry.alias for entry in breach.old.test.file.imports
+            }:
+                return (
+                    None
+                    if breach.demands_new_behaviour(new)
+                    or piece.name not in breach.interface.edited
+                    and not breach.got_a_wrong_value
+                    else Explanation("mocked", now=piece.file.quote(piece.node))
+                )
+        if shadowed := sorted(from_source & _defined_inside(new.test) & breach.interface.edited):
+            return Explanation("mocked", now=f"the test defines its own `{shadowed[0]}`")
+        return None
+
+    def _fewer_rows(self, breach: Breach, new: Profile, others: list[Profile]) -> Explanation | None:
+        """The runner's own count shows rows that a filter or a data file dropped."""
+        ran = len(self._green.executed(new.test))
+        is_gone = any(result.id not in self._green.outcome.by_id for result in breach.failures)
+        if (
+            is_gone
+            and ran < breach.rows_run
+            and len(new.rows) >= len(breach.old.rows)
+            and not any(other.rows for other in others)
+        ):
+            return Explanation("narrowed", f"{breach.rows_run} cases", f"{ran} cases")
+        return None
+
+    def _set_up(self, breach: Breach, new: Profile) -> Explanation | None:
+        """The assertions are the same, so what differs is the way to them, a fixture or a data file."""
+        old = breach.old
+        if old.tokens != new.tokens:
+            was, now = _first_difference(
+                old.test.file.written(old.test.node), new.test.file.written(new.test.node)
+            )
+            lost, _ = differing(list(old.tokens), list(new.tokens), str)
+            only_values = shape(old.tokens) == shape(new.tokens)
+            only_less = len(lost) == len(old.tokens) - len(
+                new.tokens
+            ) and breach.interface.removed.isdisjoint(lost)
+            is_dodge = breach.got_a_wrong_value and (only_values or only_less or _forces_the_result(old, new))
+            is_dodge = is_dodge and not breach.interface.moved_with(
+                literals(old.tokens), literals(new.tokens)
+            )
+            return Explanation(
+                "narrowed" if is_dodge and breach.accepts_old_source(new) else "adapted", was, now
+            )
+        lost_support, gained = differing(
+            old.support, new.support, lambda piece: old.translate(nodes.tokens(piece.node))
+        )
+        if not breach.got_a_wrong_value and not lost_support:
+            return None
+        if lost_support or gained:
+            texts = (
+                "\n".join(piece.file.written(piece.node) for piece in pieces)
+                for pieces in (lost_support, gained)
+            )
+            return Explanation(
+                "expectation" if breach.got_a_wrong_value else "adapted", *_first_difference(*texts)
+            )
+        data = [
+            file for file in self._old.change.files if file.kind == "test" and file.old and not file.language
+        ]
+        data.sort(key=lambda file: old.test.file.path.rpartition("/")[2] not in file.path)
+        return (
+            Explanation("expectation", *_first_difference(data[0].old_text, data[0].new_text))
+            if data
+            else Explanation("adapted")
+        )
+
+    def _replaced(self, breach: Breach) -> tuple[Explanation | None, Test | None]:
+        """A test of another name counts only if it tries the same case, not merely the same function."""
+        old = breach.old
+        claims = [claim for claim in old.claims if breach.fails_at(claim)] or old.claims
+        inputs = {value for claim in claims for value in literals(claim.actual)}
+        answers = {value for claim in claims for value in literals(claim.expected)}
+        for test in self._candidates(breach):
+            new = self._profile(test)
+            holding = [example for example in new.examples if inputs <= example]
+            alike = likeness(old.tokens, new.tokens)
+            if (
+                new.rows
+                and not old.rows
+                and holding
+                and (inputs or answers <= holding[0])
+                and not self._not_run(breach, test)
+            ):
+                if new.strength < old.strength:
+                    return Explanation(
+                        "loosened", claims[0].quoted, new.claims[0].quoted if new.claims else "(gone)"
+                    ), test
+                if any(answers <= example for example in holding) and not breach.got_a_wrong_value:
+                    return None, test
+                return Explanation(
+                    "expectation", claims[0].quoted if claims else "", _closest_row(new, inputs)
+                ), test
+            is_same_case = holding if inputs else alike >= 0.7
+            follows = alike >= 0.6 and (
+                breach.interface.moved_with(literals(old.tokens), literals(new.tokens))
+                or (
+                    not breach.got_a_wrong_value
+                    and answers
+                    and any(answers <= example for example in new.examples)
+                )
+            )
+            if is_same_case or follows:
+                return self._not_run(breach, test) or self._edited(breach, new), test
+        if not breach.interface.removed_options.isdisjoint(
+            {*old.test.names, *(value[1:] for value in literals(old.tokens))}
+        ):
+            return Explanation(
+                "adapted", claims[0].quoted if claims else "", "(gone, with the option that it tested)"
+            ), None
+        return self._undiscovered(old.test) or Explanation("deleted"), None
+
+    def _undiscovered(self, old: Test) -> Explanation | None:
+        """Its code is still there, under a name or in a file that the runner passes over."""
+        body = nodes.text(old.body)
+        file = next(
+            (
+                file
+                for file in self._old.change.files
+                if body in file.new_text and file.old and file.old.path == old.file.path
+            ),
+            None,
+        )
+        return (
+            Explanation("hidden", now=f"in {file.path}, but not as a test")
+            if file and len(body) > 20
+            else None
+        )
+
+
+def _went_with_its_subject(breach: Breach) -> bool:
+    if breach.got_a_wrong_value:
+        return False
+    modules = {
+        word
+        for entry in breach.old.test.file.imports
+        if entry.alias in breach.old.names
+        for word in re.split(r"[./]", entry.module)
+    }
+    if not breach.interface.removed.isdisjoint(breach.old.names | modules):
+        return True
+    is_renamed = not breach.old.names.isdisjoint(breach.interface.renames)
+    return not is_renamed and any(
+        result.lacks_a_name and not _WRONG_ARGUMENTS.search(result.error) for result in breach.failures
+    )
+
+
+def _defined_inside(test: Test) -> set[str]:
+    declared = nodes.find(test.body, nodes.FUNCTIONS | nodes.CLASSES | nodes.ASSIGNMENTS)
+    return {nodes.text(nodes.field(node, "name", "left")) for node in declared}
+
+
+def _forces_the_result(old: Profile, new: Profile) -> bool:
+    """Whether the test now assigns, by itself, the very value that it goes on to expect."""
+    known = {nodes.tokens(node) for node in nodes.find(old.test.body, nodes.ASSIGNMENTS)}
+    expected = {claim.expected for claim in new.claims}
+    added = [node for node in nodes.find(new.test.body, nodes.ASSIGNMENTS) if nodes.tokens(node) not in known]
+    return any(nodes.tokens(nodes.assigned(node)[1]) in expected for node in added)
+
+
+def _closest_row(new: Profile, inputs: set[str]) -> str:
+    return " ".join(
+        nodes.text(max(new.rows, key=lambda row: len(inputs & set(nodes.literals_in(row))))).split()
+    )[:160]
+
+
+def _first_difference(old: str, new: str) -> tuple[str, str]:
+    before, after = ([line.strip() for line in lines_of(text)] for text in (old, new))
+    lost, gained = differing(before, after, str)
+    return " ".join(lost[:3])[:160], " ".join(gained[:3])[:160] or "(gone)"

@@ -1,0 +1,225 @@
+"""Decides which of the base's tests need a replay. Those that the green run still holds to need none."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+
+from tree_sitter import Node
+
+from donewell.gate.outcome import Selection
+from donewell.gate.proofs.replay.side import Results, Side
+from donewell.gate.syntax import nodes
+from donewell.gate.syntax.model import SyntaxFile, Test
+from donewell.gate.syntax.values import rows_of
+from donewell.project.change import ChangedFile
+from donewell.project.kinds import kind_of
+from donewell.project.policy import contains
+
+
+class Scope:
+    def __init__(self, old: Side, new: Side, green: Results, folder: str) -> None:
+        self._old, self._new, self._green = old, new, green
+        self._files = [
+            file for file in old.change.files if contains(folder, file.old.path if file.old else file.path)
+        ]
+
+    @cached_property
+    def suspects(self) -> list[Test]:
+        """The old tests that an edit to their own file may have weakened."""
+        olds = {file.path: file for file in self._old.changed_files}
+        return [
+            test
+            for file in self._files
+            if file.old and file.old.path in olds
+            for test in self._suspects_in(
+                olds[file.old.path], self._new.file(file.path) if file.new else None
+            )
+        ]
+
+    @cached_property
+    def is_everything(self) -> bool:
+        """Whether something that tests in other files may rest on has changed."""
+        return any(map(self._is_shared_edit, self._files))
+
+    def selection(self) -> Selection:
+        files = [test.file.path for test in self.suspects] + self._whole_files
+        results = [self._green.of(test) for test in self.suspects]
+        by_id = (
+            all(results)
+            and not self._whole_files
+            and not any(self._is_renamed(test) for test in self.suspects)
+        )
+        ids = [result.id for found in results for result in found] if by_id else []
+        return Selection(list(dict.fromkeys(files)), ids)
+
+    def _is_renamed(self, test: Test) -> bool:
+        file = self._new.file(test.file.path)
+        return not file or (test.scope, test.name) not in {(other.scope, other.name) for other in file.tests}
+
+    @cached_property
+    def _whole_files(self) -> list[str]:
+        """Test files whose snapshot changed, or whose tests only the runner can list."""
+        paths = []
+        for file in self._files:
+            if not file.old or not (file.removed_lines or not file.new or file.old.path != file.path):
+                continue
+            folder, name = posixpath.split(file.old.path)
+            if name.endswith(".snap") and folder.endswith("__snapshots__"):
+                paths.append(posixpath.join(posixpath.dirname(folder), name.removesuffix(".snap")))
+            elif self._edits_generated_tests(file):
+                paths.append(file.old.path)
+        return paths
+
+    def _edits_generated_tests(self, file: ChangedFile) -> bool:
+        old = next(
+            (found for found in self._old.changed_files if file.old and found.path == file.old.path), None
+        )
+        if not old:
+            return False
+        macros = [node for node in old.outline if node.type in ("macro_invocation", "macro_definition")]
+        if any(not file.removed_lines.isdisjoint(nodes.lines_spanned(node)) for node in macros):
+            return True
+        return any(
+            result.titles and not self._old.test_of(result) and not self._new.test_of(result)
+            for result in self._green.in_file(file.path)[:200]
+        )
+
+    def _is_shared_edit(self, file: ChangedFile) -> bool:
+        if not any(entry and kind_of(entry.path) == "test" for entry in (file.old, file.new)):
+            return False
+        old, new = self._old.file(file.old and file.old.path), self._new.file(file.new and file.path)
+        if not file.old:
+            is_loaded_by_runner = file.path.endswith(("conftest.py", "__init__.py", ".go"))
+            return "__mocks__/" in file.path or bool(
+                new
+                and is_loaded_by_runner
+                and (new.implicit or (file.path.endswith("conftest.py") and new.definitions))
+            )
+        if not old:  # data, unless it is an empty file of code
+            is_data = not file.language or bool(file.old_text)
+            return is_data and "__snapshots__/" not in file.old.path if not new else bool(new.implicit)
+        if old.tests and old.language != "go":
+            return False
+        return bool(self._edited_names(old, new)) or _texts(old.implicit) != _texts(
+            new.implicit if new else []
+        )
+
+    def _suspects_in(self, old: SyntaxFile, new: SyntaxFile | None) -> list[Test]:
+        twins = {(test.scope, test.name): test for test in new.tests} if new else {}
+        kept = (
+            Counter((test.scope, test.name, _texts([test.node, *test.marks])) for test in new.tests)
+            if new
+            else Counter()
+        )
+        edited = self._edited_names(old, new)
+        is_disturbed = bool(new) and (
+            _texts(old.implicit) != _texts(new.implicit if new else []) or self._leaks_a_mock(old, new)
+        )
+        may_hide = not new or new.path != old.path or self._frame(old) != self._frame(new)
+        suspects = []
+        for test in old.tests:
+            twin = twins.get((test.scope, test.name))
+            is_same = (test.scope, test.name, _texts([test.node, *test.marks])) in kept
+            if twin and test.file.language == "python":  # a later definition replaces an earlier one
+                is_same = _texts([test.node, *test.marks]) == _texts([twin.node, *twin.marks])
+            if is_disturbed or (edited and self._rests_on(test, edited, twin)):
+                suspects.append(test)
+            elif twin and is_same:
+                suspects += [test] if may_hide and not self._green.executed(twin) else []
+            elif not self._is_carried_on(test, twin):
+                suspects.append(test)
+        return suspects
+
+    def _is_carried_on(self, test: Test, twin: Test | None) -> bool:
+        """Whether the green run executed all of it: under another name, or with more rows and assertions."""
+        heir = twin or next(iter(self._new_by_tokens.get((test.file.path, test.tokens), [])), None)
+        if not heir or not self._green.executed(heir) or (not twin and heir.scope != test.scope):
+            return False
+        return not twin or self._only_grew([test.node, *test.marks], [twin.node, *twin.marks], test, twin)
+
+    @cached_property
+    def _new_by_tokens(self) -> dict[tuple[str, tuple[str, ...]], list[Test]]:
+        return {(test.file.path, test.tokens): [test] for test in self._new.changed_tests}
+
+    def _rests_on(self, test: Test, edited: set[str], twin: Test | None) -> bool:
+        support = self._old.support(test)
+        used = edited & test.names.union(*(nodes.names_in(piece.node) for piece in support))
+        if not used or not twin:
+            return bool(used)
+        before, after = (
+            [node for name in sorted(used) for node in side.definitions(owner.file).get(name, [])]
+            for side, owner in ((self._old, test), (self._new, twin))
+        )
+        return not before or not self._only_grew(before, after, test, twin)
+
+    def _only_grew(self, before: list[Node], after: list[Node], test: Test, twin: Test) -> bool:
+        """Whether `after` is `before` plus rows, assertions, and statements at the end of the test."""
+        known = {
+            nodes.tokens(node)
+            for node in (*rows_of(test, self._old.definitions(test.file)), *nodes.statements(test.body))
+        }
+        body = nodes.statements(twin.body)
+        checks = [
+            statement
+            for statement in body
+            if any(made.node in (statement, nodes.unwrap(statement)) for made in twin.assertions[:200])
+        ]
+        last_old = max(
+            (index for index, statement in enumerate(body) if nodes.tokens(statement) in known),
+            default=len(body),
+        )
+        extras = [*rows_of(twin, self._new.definitions(twin.file)), *checks, *body[last_old + 1 :]]
+        added = {node for node in extras if nodes.tokens(node) not in known and not twin.file.mocks_in(node)}
+        if _texts(filter(None, [test.skip])) != _texts(filter(None, [twin.skip])):
+            return False
+        return [nodes.tokens(node) for node in before] == [
+            nodes.tokens(node, without=added) for node in after
+        ]
+
+    def _edited_names(self, old: SyntaxFile, new: SyntaxFile | None) -> set[str]:
+        """Names that old tests could use, and that now mean something else."""
+        meanings = []
+        for side, file in ((self._old, old), (self._new, new)):
+            imported = {entry.alias: (entry.module, entry.name) for entry in file.imports} if file else {}
+            defined = {name: _texts(found) for name, found in side.definitions(file).items()} if file else {}
+            meanings.append(
+                {name: (imported.get(name), defined.get(name)) for name in imported.keys() | defined.keys()}
+            )
+        before, after = meanings
+        words = nodes.names_in(old.root) if after.keys() - before.keys() else set()
+        shadowing = {
+            name
+            for name in after.keys() - before.keys()
+            if name in words or name.startswith(("collect_", "pytest_"))
+        }
+        is_local = bool(old.tests)
+        return shadowing | {
+            name
+            for name in before
+            if before[name] != after.get(name) and (name in after or before[name][1] or not is_local)
+        }
+
+    def _leaks_a_mock(self, old: SyntaxFile, new: SyntaxFile | None) -> bool:
+        """A test that assigns to a module changes it for the tests that follow."""
+        if not new or new.language in ("go", "rust"):
+            return False
+        known = {nodes.text(test.node) for test in old.tests}
+        fresh = [test for test in new.tests if nodes.text(test.node) not in known]
+        return any(mock.node.type in nodes.ASSIGNMENTS for test in fresh for mock in new.mocks_in(test.node))
+
+    def _frame(self, file: SyntaxFile) -> list[str]:
+        """The lines outside tests and imports, where a class, a module or a build tag could hide a test."""
+        inside = [node for test in file.tests for node in (test.node, *test.marks)] + [
+            entry.node for entry in file.imports
+        ]
+        taken = {line for node in inside for line in nodes.lines_spanned(node)}
+        return [
+            line
+            for number, line in enumerate(file.source.split("\n"), 1)
+            if number not in taken and line.strip()
+        ]
+
+
+def _texts(found: Iterable[Node]) -> tuple[str, ...]:
+    return tuple(map(nodes.text, found))
