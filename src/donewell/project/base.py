@@ -4,11 +4,11 @@ import os
 
 import msgspec
 
+from donewell.project.ci import ci_target
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot
 
-_CI_TARGET_BRANCHES = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 
@@ -58,20 +58,21 @@ def _fork_point(repo: Repo, snapshot: Snapshot, other: str, why: str) -> Base | 
 
 
 def _ci_target(repo: Repo, snapshot: Snapshot) -> Base | None:
-    branch = next((os.environ[name] for name in _CI_TARGET_BRANCHES if os.environ.get(name)), None)
-    if not branch:
+    if not (target := ci_target()):
         return None
-    names = (
-        f"refs/remotes/origin/{branch}",
-        f"refs/heads/{branch}",
-        os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
-    )
-    for name in filter(None, names):
-        if base := _fork_point(repo, snapshot, name, f"CI's target, {branch}"):
+    if not target.revisions:
+        return Base(repo.empty_tree(), "nothing (this is the first push)")
+    for revision in target.revisions:
+        if base := _fork_point(repo, snapshot, revision, target.name):
+            if target.head and repo.run("merge-base", "--is-ancestor", target.head, "HEAD").returncode:
+                raise DwError(
+                    f"this checkout lacks the pull request's head, {target.head[:10]}, so there is nothing "
+                    "to judge. Run on the `pull_request` event, with the full history (`fetch-depth: 0`)."
+                )
             return base
     # Falling back to HEAD would call every failure debt, and pass.
     raise DwError(
-        f"this clone lacks the merge-base with CI's target branch, {branch}. "
+        f"this clone lacks the merge-base with {target.name}. "
         "Fetch the full history (`fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab), or give --base."
     )
 

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from donewell.project.ci import TOKEN_VARIABLE
 from donewell.project.repo import Repo, clean_environment
 
 _SCRIPTS = "Scripts" if os.name == "nt" else "bin"
@@ -24,6 +25,7 @@ def find_virtualenv(repo: Repo, folder: str) -> Path | None:
 def project_environment(repo: Repo, folder: str) -> dict[str, str]:
     """A hook does not inherit the shell in which the person activated these."""
     environment = clean_environment()
+    environment.pop(TOKEN_VARIABLE, None)  # it is for Donewell, not for the code that is being judged
     tools = [place / "node_modules" / ".bin" for place in folders_up(repo.root, folder)]
     if virtualenv := find_virtualenv(repo, folder):
         tools.insert(0, virtualenv / _SCRIPTS)
