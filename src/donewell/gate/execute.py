@@ -12,7 +12,7 @@ from donewell.gate.launch import Launch, Runner, Unreadable
 from donewell.gate.outcome import Diagnostic, Outcome, TestResult
 from donewell.gate.reports.junit import read_junit
 from donewell.gate.reports.sarif import read_sarif
-from donewell.gate.reports.text import plain, read_complaints, read_diagnostics
+from donewell.gate.reports.text import MOST_LINES, plain, read_complaints, read_diagnostics
 from donewell.gate.runners import runner_for
 from donewell.gate.runners.python_path import mend_overwrite
 from donewell.project.config import Check
@@ -90,6 +90,8 @@ def _with_results(
         diagnostics = read_diagnostics(launch, text) if not runner or tests is not None else []
         if not diagnostics:
             outcome = replace(outcome, complaints=read_complaints(_rootless(launch, text)))
+    if MOST_LINES in (len(diagnostics), len(outcome.complaints)):
+        outcome = replace(outcome, log_is_whole=False)
     return replace(outcome, diagnostics=_tidy_diagnostics(launch, diagnostics))
 
 

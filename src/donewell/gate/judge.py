@@ -120,6 +120,8 @@ def _of_diagnostics(lab: Lab, check: Check, outcome: Outcome) -> list[Finding]:
     new, debt = split_diagnostics(
         outcome.diagnostics, _base(lab, check, outcome).diagnostics, lab.subject.change
     )
+    if not outcome.log_is_whole:  # the base's twin of a finding may lie past the cut
+        new = [found for found in new if found.path in lab.subject.change.paths]
     seen: Counter[Diagnostic] = Counter()
 
     def describe(found: Diagnostic, level: Level) -> Finding:

@@ -45,10 +45,8 @@ class SuiteHistory(msgspec.Struct, frozen=True):
 
     def after(self, outcome: Outcome, findings: list[Finding], *, whole: bool) -> "SuiteHistory":
         failed = sorted({item.path for item in findings if item.level == "block" and item.path})
-        excused = [item.message for item in findings if item.level == "debt"][:200]
-        debt = [
-            test.id for test in outcome.failures if any(text.startswith(f"{test.id} ") for text in excused)
-        ]
+        excused = {(item.path, item.line) for item in findings if item.level == "debt"}
+        debt = [test.id for test in outcome.failures if (test.path, test.line) in excused]
         if not whole or outcome.stopped_early or not outcome.executed:
             return SuiteHistory(self.seconds, self.seconds_by_file, failed, sorted({*self.debt, *debt}))
         return SuiteHistory(outcome.seconds, seconds_by_file(outcome), failed, debt)

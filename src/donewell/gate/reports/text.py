@@ -1,11 +1,14 @@
 """Reads a tool's plain output: findings that name a file and line, or else its lines of complaint."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 
 from donewell.gate.launch import Launch
 from donewell.gate.outcome import Diagnostic
 
+MOST_LINES = 20_000  # of findings or complaints. Past it, a run is no longer compared whole
 _LONGEST_LINE = 2000
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 
@@ -39,8 +42,9 @@ def read_diagnostics(launch: Launch, log: str) -> list[Diagnostic]:
     locate = cache(launch.locate)
     found = []
     headline, heading = "", None
-    for text in log.split("\n"):
-        text = text[:_LONGEST_LINE]
+    for text in _lines(log):
+        if len(found) == MOST_LINES:
+            break
         if (match := _BELOW_MESSAGE.match(text)) and headline:
             place, message, headline = locate(match["path"]), headline, ""
         elif match := _BELOW_PATH.match(text):
@@ -69,5 +73,9 @@ def read_diagnostics(launch: Launch, log: str) -> list[Diagnostic]:
 
 def read_complaints(log: str) -> list[str]:
     """The lines that speak of a failure or name a file; all lines, if none does."""
-    lines = [line.strip()[:_LONGEST_LINE] for line in log.split("\n") if line.strip()]
-    return [line for line in lines if _BAD_NEWS.search(line) and not _GOOD_NEWS.match(line)] or lines
+    bad = (line.strip() for line in _lines(log) if _BAD_NEWS.search(line) and not _GOOD_NEWS.match(line))
+    return list(islice(bad, MOST_LINES)) or list(islice(map(str.strip, _lines(log)), MOST_LINES))
+
+
+def _lines(log: str) -> Iterator[str]:
+    return (line[0][:_LONGEST_LINE] for line in re.finditer(r".+", log) if not line[0].isspace())

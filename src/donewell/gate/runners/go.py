@@ -37,7 +37,7 @@ def prepare(launch: Launch) -> None:
 def read(launch: Launch, log: str) -> list[TestResult]:
     declarations = _declarations(launch)
     results: list[TestResult] = []
-    lines = [_unwrapped(line) for line in log.split("\n")]
+    lines = _plain_lines(log)
     start = 0
     for position, line in enumerate(lines):
         if end := _PACKAGE_END.match(line):
@@ -62,7 +62,7 @@ def _package_results(lines: list[str], package: str, declarations: Declarations)
         elif result := _RESULT.search(line):
             ended.append(result.groups())
             speaker = result[2]  # a panic, or an example's output, follows its result
-        elif line not in ("FAIL", "PASS") and len(said[speaker]) < 40:
+        elif line not in ("FAIL", "PASS", "") and len(said[speaker]) < 40:
             said[speaker].append(line)
     failed_parents = {name.rpartition("/")[0] for status, name, _ in ended if status == "FAIL"}
     results = []
@@ -118,11 +118,14 @@ def _declarations(launch: Launch) -> Declarations:
     return declarations
 
 
-def _unwrapped(line: str) -> str:
-    """With `-json`, each line of the usual output arrives inside an event."""
-    if line.startswith(('{"Time"', '{"ImportPath"')) and line.endswith("}"):
-        return str(json.loads(line).get("Output", "")).rstrip("\n")
-    return line
+def _plain_lines(log: str) -> list[str]:
+    """With `-json`, the usual output arrives inside events, and the packages take turns."""
+    by_package: dict[str, list[str]] = defaultdict(list)
+    for line in log.split("\n"):
+        is_event = line.startswith(('{"Time"', '{"ImportPath"')) and line.endswith("}")
+        event = json.loads(line) if is_event else {"Output": f"{line}\n"}
+        by_package[event.get("Package", "")].append(event.get("Output", ""))
+    return "".join("".join(output) for output in by_package.values()).split("\n")
 
 
 def _text(path: Path) -> str:
