@@ -10,8 +10,9 @@ import msgspec
 from donewell.cli.output import print_json
 from donewell.flow.setup import Plan, PlannedFile, carry_out, plan_setup
 from donewell.project.config import CONFIG_NAME
+from donewell.project.findings import counted, listing
 from donewell.project.repo import Repo
-from donewell.project.stacks.config_file import printable
+from donewell.project.stacks.config_file import on_one_line
 
 _ACTIONS = {"create": "new", "extend": "yours, with additions", "keep": "kept as it is"}
 _NOT_CONFIRMED = 3
@@ -34,7 +35,7 @@ def init_command(options: argparse.Namespace) -> int:
     was_done = plan.is_done
     will_ask = can_ask and not (options.yes or was_done)
     if will_ask or not options.json:
-        print("\n".join(map(printable, _overview(plan))), file=stream, flush=True)
+        print("\n".join(map(on_one_line, _overview(plan))), file=stream, flush=True)
 
     agreed = options.yes or was_done or (will_ask and _agrees(plan))
     if agreed:
@@ -47,7 +48,7 @@ def init_command(options: argparse.Namespace) -> int:
     if options.json:
         print_json(_report(plan, agreed, ending))
     else:
-        print(printable(ending))
+        print(on_one_line(ending))
     return 0 if agreed else _NOT_CONFIRMED
 
 
@@ -102,15 +103,8 @@ def _left_out(file: PlannedFile) -> list[Row]:
 def _notes(plan: Plan) -> Iterator[str]:
     for path, why in plan.unreadable.items():
         yield f"Could not read {path}, so nothing comes from it: {why}"
-    for file in plan.files:
-        where = f" in {file.project.site.folder}" if file.project.site.folder else ""
-        written = {check.command: check.name for check in file.config.checks_in("")}
-        missing: dict[str, list[str]] = {}
-        for check in file.project.checks.values():
-            if check.command in written and not check.supply.installed:
-                missing.setdefault(check.supply.install or "install it", []).append(written[check.command])
-        for remedy, names in missing.items():
-            yield f"Not installed{where}: {', '.join(names)}. The gate is incomplete until you {remedy}."
+    for remedy, labels in _not_installed(plan).items():
+        yield f"Not installed yet: {listing(labels)}. The gate is incomplete until you {remedy}."
     if not any(check.kind == "test" for check in plan.policy.checks):
         yield 'No tests were found. If there are some, add `test = "..."` under [commands].'
     if len(plan.files) > 1 and plan.files[0].project.site.ignores(CONFIG_NAME):
@@ -119,10 +113,20 @@ def _notes(plan: Plan) -> Iterator[str]:
         yield "The edited config applies once a person runs `dw approve`."
 
 
+def _not_installed(plan: Plan) -> dict[str, list[str]]:
+    """The checks that cannot run yet, by their remedy."""
+    missing: dict[str, list[str]] = {}
+    for file in plan.files:
+        supplies = {check.command: check.supply for check in file.project.checks.values()}
+        for check in file.config.checks_in(file.project.site.folder):
+            if (supply := supplies.get(check.command)) and not supply.installed:
+                missing.setdefault(supply.install or "install the tool", []).append(check.label)
+    return missing
+
+
 def _summary(plan: Plan, was_done: bool) -> str:
     written = [file.path for file in plan.files if file.action != "keep"]
-    count = len(plan.policy.commands)
-    commands = f"{count} command{'' if count == 1 else 's'}"
+    commands = counted(len(plan.policy.commands), "command")
     if was_done:
         return "Nothing to do: these commands are already trusted."
     if not written:

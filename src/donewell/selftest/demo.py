@@ -1,18 +1,15 @@
 """A scripted agent and a scripted person take one ask through the real engine, in a scratch repository."""
 
-import os
 import shutil
 import sys
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import tomlkit
 
 from donewell.flow import person, work
-from donewell.flow.setup import carry_out, plan_setup
 from donewell.flow.work import Progress
 from donewell.gate.engine import Watcher
 from donewell.project.config import CONFIG_NAME
@@ -20,9 +17,9 @@ from donewell.project.errors import DwError
 from donewell.project.process import quote
 from donewell.project.repo import Repo
 from donewell.selftest import demo_script as script
+from donewell.selftest.scratch import scratch_home, set_up_repository
 
 AGENT, PERSON = "scripted agent", "scripted person"
-_OUTSIDE_INFLUENCE = ("GIT_", "DW_", "XDG_", "GITHUB_", "GITLAB_", "CI_", "PYTHONSAFEPATH")
 
 
 class Cue(NamedTuple):
@@ -74,8 +71,8 @@ def example_folder() -> Path:
 
 def run_demo(audience: Audience) -> Outcome:
     """It ends early at the first scene in which the engine does not behave as the demo says."""
-    with tempfile.TemporaryDirectory(prefix="dw-demo-") as scratch, _isolated(scratch):
-        stage = _Stage(_example_repository(Path(scratch, "status-dashboard")), audience)
+    with scratch_home("dw-demo-") as home:
+        stage = _Stage(_example_repository(home / "status-dashboard"), audience)
         scenes = []
         for play in (stage.start, stage.break_a_test, stage.fix_it, stage.give_the_go):
             scenes.append(play())
@@ -149,33 +146,9 @@ def _example_repository(folder: Path) -> Repo:
     shutil.copytree(example_folder(), folder, ignore=ignore, copy_function=_copy_as_text)
     config = {"version": 1, "commands": {"test": f"{quote(sys.executable)} -m unittest"}}
     (folder / CONFIG_NAME).write_text(tomlkit.dumps(config), "utf-8")
-    git_dir = str(folder / ".git")
-    Repo(str(folder), git_dir, git_dir).git("init", "--quiet", "--template=")
-    repo = Repo.around(folder)
-    repo.git("symbolic-ref", "HEAD", "refs/heads/main")
-    repo.git("config", "user.name", "Donewell demo")
-    repo.git("config", "user.email", "demo@example.invalid")
-    repo.git("add", "--all")
-    repo.git("commit", "--quiet", "--message", "feat: add the status dashboard")
-    carry_out(plan_setup(repo))
-    return repo
+    return set_up_repository(folder, "feat: add the status dashboard")
 
 
 def _copy_as_text(source: str, target: str) -> None:
     """The installed files may be read-only, or have been checked out with CRLF."""
     Path(target).write_bytes(Path(source).read_bytes().replace(b"\r\n", b"\n"))
-
-
-@contextmanager
-def _isolated(home: str) -> Iterator[None]:
-    """Hide the user's git config, hooks, identity and CI variables from the engine."""
-    saved = dict(os.environ)
-    for name in saved:
-        if name.startswith(_OUTSIDE_INFLUENCE) and name != "GIT_EXEC_PATH":
-            del os.environ[name]
-    os.environ.update(HOME=home, GIT_CONFIG_NOSYSTEM="1", GIT_ATTR_NOSYSTEM="1")
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(saved)

@@ -18,10 +18,12 @@ _UNFIT_SIGNS = (
     r"\b(curl|wget|docker|podman|kubectl|ssh|sudo|codecov|coveralls|publish|deploy|playwright|cypress)\b(?![/.])",
     r"\b(dlx|uvx)\b|@latest",
     # It runs commands that cannot be read here.
-    r"^(\S+=\S* )*((uv|poetry|pdm) run |python\S* -m )?(tox|nox|pre-commit|prek|hatch|just|task|poe|invoke)( |$)",
+    r"^(\S+=\S* )*((uv|poetry|pdm) run |python\S* -m )?"
+    r"(tox|nox|pre-commit|prek|hatch|just|task|poe|invoke)( |$)",
     # It rewrites files, or never ends.
-    r" --(fix|write|watch|update|in-place|apply)(?![\w-]*=false)|\b(nodemon|lint-staged)\b|(^| )go (fmt|generate)",
-    r"^(?!diff|sort|uniq|grep|wc|python|perl|ruby).* -[uwi]( |$)",
+    r" --(fix|write|watch|update|in-place|apply)(?![\w-]*=false)",
+    r"\b(nodemon|lint-staged|go fmt|go generate)\b",
+    r"(^|\| )(?!(diff|sort|uniq|grep|wc|python3?|perl|ruby|g?cc|[cg]\+\+|clang) )[^|]* -[uwi]( |$)",
     # It fails on any uncommitted change, reports on coverage, or only fails.
     r"\bgit (?!ls-files|grep|describe|rev-parse)|\bcoverage (?!run)|go tool cover|^exit [1-9]",
 )

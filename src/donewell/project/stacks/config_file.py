@@ -83,7 +83,7 @@ def extended_config(text: str, project: Project, offered: Container[str]) -> str
     )
 
 
-def printable(text: str) -> str:
+def on_one_line(text: str) -> str:
     """A file's name or a script may hold line breaks or terminal codes."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
@@ -93,10 +93,10 @@ def _add_check(table: Any, name: str, check: Candidate) -> None:
     value = tomlkit.string(check.command, literal=is_easier_literal)
     if not check.is_ready:
         line = f"{name} = {value.as_string()}  # {check.origin}"
-        table.add(tomlkit.comment(printable(line)))
+        table.add(tomlkit.comment(on_one_line(line)))
         return
     if not isinstance(table, tomlkit.items.InlineTable):
-        value.comment(printable(check.source)).trivia.comment_ws = "  "
+        value.comment(on_one_line(check.source)).trivia.comment_ws = "  "
     table[name] = value
 
 

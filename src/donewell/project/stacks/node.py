@@ -8,7 +8,7 @@ from donewell.project.stacks.stack import VALUE, Package, Stack, Supply, Tool, i
 from donewell.project.stacks.usage.scripts import MANIFEST, fanned_out, manager
 
 _WEB_FILES = ".js .jsx .mjs .cjs .ts .tsx .mts .vue .svelte .css .scss"
-_FIXING = rf"--fix|--write|--apply(-unsafe)?|--unsafe|--cache|--(cache-location|format|reporter){VALUE}"
+_FIXING = rf"--fix|--write|--apply(-unsafe)?|--unsafe|--(format|reporter){VALUE}"
 _TESTING = (
     r"-u|--update(Snapshot|-snapshots)?|--watch(All)?(=\w+)?|--ui|--bail(=\d+| \d+)?|--(no-)?coverage(\S*)"
     rf"|--passWithNoTests|--(reporters?|outputFile\S*?|test-reporter\S*?){VALUE}"
@@ -42,7 +42,7 @@ def _type_checker(name: str, package: str, configs: str = "") -> Tool:
         configs=configs,
         package=package,
         add="--noEmit --noemit -b --build",
-        drop="-w|--watch|--emitDeclarationOnly|--pretty",
+        drop="-w|--watch|--(emitDeclarationOnly|pretty)(?! false)( true)?",
         instance=f"(-p|--project){VALUE}",
     )
 
@@ -88,7 +88,7 @@ class Node(Stack):
             configs=".prettierrc* prettier.config.* package.json:prettier",
             hooks="prettier",
             add="--check -c",
-            drop="--write|-w|-l|--list-different|--cache",
+            drop="--write|-w|-l|--list-different",
             rewrites="prettier --write",
             extensions=_WEB_FILES,
         ),

@@ -64,7 +64,15 @@ def find_projects(survey: Survey) -> list[Project]:
                 formatters = formatters or _inherited_formatters(parent, site)
             names = [stack.describe(site) for stack in stacks_in(site)]
             projects[folder] = Project(site, names, _named(checks), formatters, _needs(site, packages))
-    return list(projects.values())
+    return _without_false_gaps(list(projects.values()))
+
+
+def _without_false_gaps(projects: list[Project]) -> list[Project]:
+    """The root need not mention a tool that it lacks, when its sub-projects run that tool."""
+    root, *others = projects
+    below = {check.tool for project in others for check in project.checks.values() if check.is_ready} - {None}
+    kept = [check for check in root.checks.values() if check.is_ready or check.tool not in below]
+    return [root._replace(checks=_named(kept)), *others]
 
 
 def _folders(survey: Survey) -> list[str]:

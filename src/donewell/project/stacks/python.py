@@ -149,7 +149,13 @@ class Python(Stack):
             hooks="mypy",
             drop=rf"--(install-types|non-interactive)|--(\w+-report|junit-xml){VALUE}",
         ),
-        Tool("pyright", "types", configs="pyrightconfig.json pyproject.toml:tool.pyright", hooks="pyright"),
+        Tool(
+            "pyright",
+            "types",
+            configs="pyrightconfig.json pyproject.toml:tool.pyright",
+            unconfigured=True,
+            hooks="pyright",
+        ),
         Tool("basedpyright", "types", configs="pyproject.toml:tool.basedpyright"),
         Tool("ty check", "types", configs="ty.toml pyproject.toml:tool.ty", hooks="ty"),
         Tool("pyrefly check", "types", configs="pyrefly.toml pyproject.toml:tool.pyrefly"),
@@ -173,7 +179,7 @@ class Python(Stack):
     )
 
     def is_used(self, site: Site) -> bool:
-        if super().is_used(site):
+        if super().is_used(site) or any(group.names for group in groups(site)):
             return True
         return any(not super(Python, self).is_used(site.at(path.split("/")[0])) for path in _test_files(site))
 

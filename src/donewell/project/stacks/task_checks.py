@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from donewell.project.stacks.commands import Candidate, Use, is_unfit, use_in
 from donewell.project.stacks.site import Site
 from donewell.project.stacks.task_scope import HOUSEKEEPING, ROLE_BY_NAME, Scope, compiles, stack_of
+from donewell.project.stacks.usage.scripts import fanned_out
 from donewell.project.stacks.usage.shell import Call
 from donewell.project.stacks.usage.tasks import Task, task_names, tasks_named
 
@@ -65,10 +66,11 @@ def _in_task(scope: Scope, task: Task, top: Task) -> list[Keyed]:
     if len(found) == len(calls) == 1 and all(use.is_fit_as_written for use in uses):
         key, candidate = found[0]
         return [(key, candidate._replace(command=task.invocation))]
-    if not uses and task is top and top.name in ROLE_BY_NAME:
-        return [
-            (task.invocation, scope.unknown(ROLE_BY_NAME[top.name], task.invocation, calls[-1], task.source))
-        ]
+    role = ROLE_BY_NAME.get(top.name)
+    if top.name.startswith("format") and all(fanned_out(call.text) for call in calls):
+        role = "format"
+    if role and not uses and task is top:
+        return [(task.invocation, scope.unknown(role, task.invocation, calls[-1], task.source))]
     return found
 
 

@@ -70,6 +70,8 @@ class Scope:
     def _is_fit(self, task: Task) -> bool:
         if task.name in TEST_NAMES:
             return self.suits_a_test(task)
+        if task.name.startswith("format") and not all(map(use_in, task.calls)):
+            return False  # an unknown formatter probably writes
         uses = [
             use for use in map(use_in, task.calls) if use and use.tool.role != "build" and not compiles(use)
         ]

@@ -17,7 +17,7 @@ _LOCK_FILES = {
     "bunfig.toml": "bun",
 }
 _RUN = re.compile(
-    r"(?:npm|pnpm|yarn|bun(?! (?:test|build)\b)|node(?= --run))((?: (?:-s|--silent|(?:--)?run))*) (.+)"
+    r"(?:npm|pnpm|yarn|bun(?! (?:test|build)\b)|node(?= --run))((?: (?:-[\w=-]+|run|run-script))*) (.+)"
 )
 _RUN_SEVERAL = re.compile(r"(?:npm-run-all2?|run-s|run-p|concurrently) (.+)")
 _IN_EVERY_PACKAGE = re.compile(
@@ -25,7 +25,8 @@ _IN_EVERY_PACKAGE = re.compile(
     r"|(npm|pnpm|bun) (.* )?(-r|-ws|--ws|--recursive|recursive|--workspaces|--filter|-F)([ =]|$)"
 )
 _IN_SOME_PACKAGES = re.compile(
-    r"(yarn workspace|nx (?!run-many)\S+) |(npm|pnpm|bun|turbo|lerna) (.* )?(--filter|-F|--workspace|--scope)[ =](?!\S*\*)"
+    r"(yarn workspace|nx (?!run-many)\S+) "
+    r"|(npm|pnpm|bun|turbo|lerna) (.* )?(--filter|-F|--workspace|--scope)[ =](?!\S*\*)"
 )
 
 
@@ -55,7 +56,7 @@ def scripts_run_by(site: Site, command: str) -> list[tuple[str, str]]:
     if run := _RUN.fullmatch(command):
         name, _, arguments = run[2].partition(" ")
         arguments = re.sub(r"--if-present|^-- ", "", arguments).strip()
-        return [(name, arguments)] if name in scripts(site) else []
+        return [(script, arguments) for script in scripts(site) if _picks(name.strip("'\""), script)]
     if several := _RUN_SEVERAL.fullmatch(command):
         patterns = [re.sub(r"^(npm|pnpm|yarn|bun):", "", word.strip("'\"")) for word in several[1].split()]
         return [(name, "") for pattern in patterns for name in fnmatch.filter(scripts(site), pattern)]
@@ -76,6 +77,14 @@ def fanned_out(command: str) -> list[str]:
 def aimed_at_some(command: str) -> list[str]:
     """The same, for a command that picks packages by name."""
     return _words(command) if _IN_SOME_PACKAGES.match(command) else []
+
+
+def _picks(given: str, script: str) -> bool:
+    """pnpm also takes a regular expression between slashes."""
+    try:
+        return bool(re.search(given[1:-1], script)) if given[:1] == given[-1:] == "/" else given == script
+    except re.error:
+        return False
 
 
 def _words(command: str) -> list[str]:

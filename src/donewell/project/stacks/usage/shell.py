@@ -13,7 +13,7 @@ _TOKEN = re.compile(
 )
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PLUMBING = re.compile(r"\d?[<>|&]")
-_SUBSTITUTION = re.compile(r"[$<]\((?:shell )?([^()]*)\)|`([^`]*)`")
+_SUBSTITUTION = re.compile(r"[$<]\((?:shell )?((?:[^()]|\([^()]*\))*+)\)|`([^`]*)`")
 _KEYWORDS = {"if", "then", "else", "elif", "fi", "for", "while", "do", "done", "case", "esac", "!", "{", "}"}
 _CHATTER = {"echo", "printf", "set", "true", ":"}
 _LAUNCHER = re.compile(
@@ -25,7 +25,7 @@ _LAUNCHER_OPTION = re.compile(
     r" (?:(?:--(?:with|group|only-group|extra|python|package|from|source|include|omit|rcfile|reporter|lines)"
     r"|-r) \S+|-\S*)"
 )
-_TOOL_FOLDER = re.compile(r"^\S*(?:node_modules/\.bin|env/bin|env/Scripts)/")
+_TOOL_FOLDER = re.compile(r"^(.*(node_modules/\.bin|env/bin|env/Scripts|[)}])/|\$\{\w+\}(?=\w)|\$\w+/)")
 
 
 class Call(NamedTuple):
@@ -75,7 +75,9 @@ def _call(site: Site, source: str, words: list[str], *, entangled: bool) -> Call
     count = int(words[0] in ("cross-env", "env"))
     while count < len(words) and _ASSIGNMENT.match(words[count]):
         count += 1
-    text = _TOOL_FOLDER.sub("", " ".join(words[count:]))
+    program, *arguments = words[count:] or [""]
+    program = "python" if "$" in program and arguments[:1] == ["-m"] else _TOOL_FOLDER.sub("", program)
+    text = " ".join([program, *arguments])
     while launcher := _LAUNCHER.match(text):
         text = text[launcher.end() :]
         while option := _LAUNCHER_OPTION.match(text):
