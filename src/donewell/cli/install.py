@@ -47,7 +47,7 @@ def uninstall_options(parser: argparse.ArgumentParser) -> None:
 def uninstall_command(options: argparse.Namespace) -> int:
     host = load_host(options.host)
     # Found first, because the host may be about to remove the environment that this runs in.
-    caches = [user_folder("cache"), Path.home() / ".cache" / "donewell"]  # hooks keep bytecode in the second
+    caches = [user_folder("cache"), Path.home() / ".cache" / "donewell"]  # the guard writes to the second
     outcome = host.uninstall()
     for cache in filter(Path.is_dir, caches):
         shutil.rmtree(cache)

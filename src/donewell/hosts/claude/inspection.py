@@ -82,7 +82,7 @@ def _switched_off(layers: Layers) -> list[Diagnosis]:
                 Diagnosis("hooks", "problem", f"switched off by {path}", f'Remove "{key}" there.')
             )
     path, gate = _last_word({path: found.env.get("DW_GATE") for path, found in layers.items()})
-    if (gate or os.environ.get("DW_GATE")) == "off":
+    if str(gate or os.environ.get("DW_GATE")).lower() == "off":
         message = f"the Stop hook is switched off by DW_GATE=off in {path or 'your environment'}"
         problems.append(Diagnosis("hooks", "problem", message, "Unset DW_GATE there."))
     return problems
@@ -105,7 +105,8 @@ def _last_word(values: dict[Path, object]) -> tuple[Path | None, object]:
 
 
 def _hooks(folder: Path, table: str) -> list[InstalledHook]:
-    return _listed(settings.read(folder / table, Settings), {"CLAUDE_PLUGIN_ROOT": str(folder)})
+    places = {"CLAUDE_PLUGIN_ROOT": str(folder), "CLAUDE_CONFIG_DIR": str(settings.config_folder())}
+    return _listed(settings.read(folder / table, Settings), places)
 
 
 def _listed(found: Settings, environment: dict[str, str]) -> list[InstalledHook]:

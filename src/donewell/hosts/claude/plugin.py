@@ -20,7 +20,7 @@ MANIFEST = {
 }
 
 _EDIT_TOOLS = "Edit|Write|MultiEdit|NotebookEdit"
-_GUARDED_TOOLS = f"Bash|PowerShell|Monitor|Read|Grep|Glob|{_EDIT_TOOLS}|AskUserQuestion"
+_GUARDED_TOOLS = f"Bash|Monitor|Read|Grep|{_EDIT_TOOLS}|AskUserQuestion"
 
 
 class Hook(NamedTuple):
@@ -33,7 +33,9 @@ class Hook(NamedTuple):
 HOOKS = (
     Hook("session-start", "SessionStart", "", 60),
     Hook("prompt", "UserPromptSubmit", "", 60),
-    Hook("typed-command", "UserPromptExpansion", f"^{NAME}:approve$", 600),  # a go may run commit hooks
+    Hook(
+        "typed-command", "UserPromptExpansion", f"^{NAME}:(approve|resume)$", 600
+    ),  # a go may run commit hooks
     Hook("question", "PostToolUse", "AskUserQuestion", 600),
     Hook("stop", "Stop", "", 900),
     Hook("pre-tool", "PreToolUse", _GUARDED_TOOLS, 30),
