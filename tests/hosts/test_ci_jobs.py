@@ -114,14 +114,14 @@ def test_the_pre_commit_hook_stops_a_broken_commit_and_leaves_the_project_its_py
 ):
     tools = tmp_path / "tools"
     run("uv", "venv", "--python", sys.executable, tools, cwd=tmp_path)
-    run("uv", "pip", "install", "--python", tools, "pre-commit>=4,<5", cwd=tmp_path)
+    run("uv", "pip", "install", "--python", tools, "prek==0.6.2", cwd=tmp_path)
     hook = {
         "repo": str(published.root),
         "rev": published.git("rev-parse", "HEAD"),
         "hooks": [{"id": "donewell"}],
     }
     YAML().dump({"repos": [hook]}, topic.root / ".pre-commit-config.yaml")
-    assert run(tools / "bin/pre-commit", "install", cwd=topic.commit().root).returncode == 0
+    assert run(tools / "bin/prek", "install", cwd=topic.commit().root).returncode == 0
 
     refused = run("git", "commit", "-am", "fix: add", cwd=break_add(topic).root)
     assert (refused.returncode, "test_add" in refused.stderr) == (1, True), refused.stderr

@@ -73,6 +73,8 @@ def _level(file: ChangedFile, secret: Secret) -> Level | None:
     if secret.confidence == Confidence.CERTAIN:
         # Tests need keys of their own making, but nobody can make a provider's token.
         return "notice" if is_illustration and secret.kind == "private key" else "block"
-    if secret.confidence == Confidence.POSSIBLE or is_illustration:
+    if is_illustration:  # a real key is easily left behind in a sample config
+        return "notice" if file.kind == "config" and secret.confidence == Confidence.RANDOM else None
+    if secret.confidence == Confidence.POSSIBLE:
         return None
     return "block" if secret.confidence == Confidence.RANDOM else "notice"

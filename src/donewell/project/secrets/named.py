@@ -25,9 +25,13 @@ _CREDENTIALS = (
     ("cookie", "cookie: ", r"(?i)(?<![^\s'\"])(?:set-)?cookie: ([\w.-]{1,80}=[^\r\n'\"]+)"),
 )
 
+_SIGN = r"(?:: ?&?str(?:ing)?)?[ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:))[ \t]*+| (?=[^\s-])"
+# What a setting falls back on: `env.API_KEY || "…"`, `getenv("API_KEY", "…")`.
+_FALLBACK = r"""(?:\)? {1,4}(?:\|\||\?\?|or) |(?<=['"]), (?:default=)?)(?=['"])"""
+_READS_A_SETTING = r"""(?i)(?:env|config)[\w.]*[.(\[]['"]?[\w.]*$"""
 _NAME_END = (
-    r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|credentials?|auth)()"
-    r"""(?:\\?["']\]?)?((?:: ?&?str(?:ing)?)?[ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:))[ \t]*+| (?=[^\s-]))"""
+    r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|credentials?|auth)(?P<name_end>)"
+    rf"""(?:\\?["']\]?)?(?P<sign>(?P<fallback>{_FALLBACK})|{_SIGN})"""
 )
 _VALUE = (
     r"""[bru]?(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n]))*+)"""
@@ -77,10 +81,12 @@ def assignments(text: str) -> Iterator[Secret]:
     lowered = text.encode("ascii", errors="replace").lower().decode()
     position = 0
     while found := re.compile(_NAME_END).search(lowered, position):
-        position, sign = found.end(), found[2]
-        before = text[max(0, found.start() - 80) : found.start(1)].rpartition("\n")[2]
+        position, sign = found.end(), found["sign"]
+        before = text[max(0, found.start() - 80) : found.start("name_end")].rpartition("\n")[2]
         name = re.split(r"[^\w.-]", before)[-1]
         if sign == " " and not name.startswith("--"):
+            continue
+        if found["fallback"] and not (name[-3:].isupper() and re.search(_READS_A_SETTING, before)):
             continue
         if value := re.compile(_VALUE).match(text, position):
             starts_line = bool(re.fullmatch(r"\ufeff?[\s+#>-]*(?:export |E +)?", before.removesuffix(name)))
