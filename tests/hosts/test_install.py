@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from donewell.hooks import pre_tool
 from donewell.hosts import runtime
 from donewell.hosts.claude import marketplace, plugin
 from donewell.hosts.package import INVENTORY, remove_package, write_package
@@ -38,9 +39,9 @@ def test_the_files_at_the_root_are_what_the_generator_writes():
         assert (ROOT / name).read_bytes() == content, "run `make plugin`"
 
 
-def test_every_hook_has_its_module():
-    for hook in plugin.HOOKS:
-        assert (runtime.PACKAGE / "hooks" / f"{hook.name.replace('-', '_')}.py").is_file()
+def test_the_host_shows_the_guard_every_tool_that_it_knows():
+    (matcher,) = [hook.matcher for hook in plugin.HOOKS if hook.name == "pre-tool"]
+    assert set(matcher.split("|")) == {*pre_tool._TOOLS, "Grep", "AskUserQuestion"}
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from donewell import __version__
+from support.claude import program
 from support.git_server import git_server
 from support.model import say, shell
 from support.repos import DW
@@ -43,12 +44,6 @@ def succeeds(run):
     assert run.returncode == 0, run.stdout + run.stderr
 
 
-def program(path, body):
-    path.unlink(missing_ok=True)
-    path.write_text(f"#!/bin/sh\n{body}\n")
-    path.chmod(0o755)
-
-
 def environments(claude):
     return list((claude.config / "plugins/data/dw-donewell").glob("environment-*"))
 
@@ -77,10 +72,11 @@ def test_until_set_up_the_hooks_only_say_so_once(claude):
 def test_setup_finds_a_working_python_and_the_hooks_act_in_the_same_conversation(claude, box):
     program(claude.bin / "python3", "exit 49")  # as the Windows store's stub does
     (claude.bin / "python").symlink_to(Path(sys.executable).resolve())
+    # No preview first: it would build the environment, and the guard would then need a person's yes.
     steps = ["dw init --yes", "dw gate", "echo $DW_AGENT_SESSION", "dw doctor", "dw approve"]
     run = claude.ask("/dw:setup", list(map(shell, steps)))
     init, gate, session, doctor, _ = run.model.results()
-    assert run.model.saw("Run `dw init --yes`")
+    assert run.model.saw("run `dw init --yes`")
     assert BUILDING in init
     assert "make test" in box.read(".dev-workflows.toml")
     assert "pass" in gate.lower()

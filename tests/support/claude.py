@@ -24,6 +24,13 @@ DUMMY_KEY = "dummy-key"
 PERMISSIONS = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash,Skill")
 
 
+def program(path, body):
+    """Write a shell script, never through a link to a real program."""
+    path.unlink(missing_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+
+
 @dataclass
 class Run:
     returncode: int
@@ -49,8 +56,8 @@ class Run:
 
 class Claude:
     def __init__(self, folder, project):
-        program = shutil.which("claude")
-        assert program, "Claude Code is not on PATH: run these tests with `make test-hosts`"
+        installed = shutil.which("claude")
+        assert installed, "Claude Code is not on PATH: run these tests with `make test-hosts`"
         self.project = Path(project)
         self.home = Path(folder) / "home"
         self.config = self.home / ".claude"
@@ -58,7 +65,7 @@ class Claude:
         self.servers = {}  # further loopback ports, and their request handlers
         for made in (self.config, self.bin, self.home / "tmp"):
             made.mkdir(parents=True)
-        (self.bin / "claude").symlink_to(program)
+        (self.bin / "claude").symlink_to(installed)
         (self.home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
         self.env = {
             "HOME": self.home,
@@ -70,6 +77,7 @@ class Claude:
             "ANTHROPIC_API_KEY": DUMMY_KEY,
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{MODEL_PORT}",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "BASH_DEFAULT_TIMEOUT_MS": "280000",  # a busy machine must not change what a test sees
         }
 
     def run(self, command, script=()):

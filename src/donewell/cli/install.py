@@ -21,7 +21,7 @@ def install_options(parser: argparse.ArgumentParser) -> None:
 def install_command(options: argparse.Namespace) -> int:
     host = load_host(options.host)
     if options.to is not None:
-        outcome, problems = write_package(Path(options.to).absolute(), host.package()), []
+        outcome, problems = write_package(Path(options.to).expanduser().absolute(), host.package()), []
         summary = f"Wrote the {host.TITLE} package to {outcome.folder}. Nothing was registered."
     else:
         outcome = host.install()

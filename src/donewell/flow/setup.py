@@ -1,12 +1,16 @@
 """Plans what `dw init` writes and trusts, and carries the plan out."""
 
+import os
 import posixpath
 from typing import NamedTuple
 
 import msgspec
 
+from donewell.flow.conversation import Conversation
 from donewell.flow.gating import request_for
 from donewell.flow.lanes import propose_lanes
+from donewell.flow.presence import AGENT_SESSION
+from donewell.flow.turns import begin_turn
 from donewell.project import store
 from donewell.project.base import choose_base
 from donewell.project.config import CONFIG_NAME, Config, parse_config
@@ -99,6 +103,14 @@ def carry_out(plan: Plan) -> None:
             write_atomic(file.project.site.path / CONFIG_NAME, file.text.encode())
     store.save(_offered_path(plan.repo), plan.offered)
     trust(plan.repo, plan.policy)
+    _join_conversation(plan.repo)
+
+
+def _join_conversation(repo: Repo) -> None:
+    """After /dw:setup the hooks wake in mid-turn, and must not take the person's edits for the agent's."""
+    session = os.environ.get(AGENT_SESSION)
+    if session and (conversation := Conversation(repo, session)).found_tree is None:
+        begin_turn(repo, conversation, take_snapshot(repo), working=True)
 
 
 def _created(project: Project) -> PlannedFile:

@@ -13,8 +13,7 @@ from donewell.hooks.prompt import note_turn
 def main() -> None:
     payload = read_payload()
     if exports := os.environ.get("CLAUDE_ENV_FILE"):
-        with open(exports, "a", encoding="utf-8") as file:
-            file.write(f"export {AGENT_SESSION}={''.join(filter(str.isalnum, payload['session_id'])) or 1}\n")
+        _prepare_shell(exports, payload["session_id"])
     if not (repo := watched_repo(payload["cwd"])):
         return
     if payload.get("source") != "compact":  # compaction comes in the middle of a turn
@@ -28,3 +27,16 @@ def main() -> None:
                 f"A Donewell work item is open. When you work on it, go on from here.\n{describe_step(step)}"
             )
             answer({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}})
+
+
+def _prepare_shell(exports: str, session: str) -> None:
+    """Mark the agent's shell, and put the plugin's own `dw` before any other."""
+    import shlex
+
+    with open(exports, "a", encoding="utf-8", newline="\n") as file:
+        file.write(f"export {AGENT_SESSION}={''.join(filter(str.isalnum, session)) or 1}\n")
+        if plugin := os.environ.get("CLAUDE_PLUGIN_ROOT"):
+            folder = os.path.join(plugin, "bin")
+            if os.name == "nt":  # Git Bash writes C:\x as /C/x, since PATH has no room for a colon
+                folder = "/" + folder.replace(":", "", 1).replace("\\", "/")
+            file.write(f'export PATH={shlex.quote(folder)}:"$PATH"\n')

@@ -24,7 +24,7 @@ except OSError:
     source = ''
     if sys.argv[1] == 'session-start':
         print('{"systemMessage": "Donewell was moved or removed, so its hooks are off. \
-Run `dw doctor` for the fix."}')
+Run `dw install` again, or delete its plugin folder."}')
 exec(source)
 """
 _LOAD_AS_A_HOOK_DOES = """\

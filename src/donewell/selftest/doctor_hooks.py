@@ -26,7 +26,7 @@ _SOURCE = "notes.txt"
 _ROLE = {"agent_id": "doctor", "agent_type": "dw:reviewer"}
 _TOOLS = {
     "lint": f"import pathlib, sys\nsys.exit('broken' in pathlib.Path('{_SOURCE}').read_text())\n",
-    "format": f"import pathlib\nfile = pathlib.Path('{_SOURCE}')\nfile.write_text(file.read_text().lower())\n",
+    "format": f"import pathlib\npathlib.Path('{_SOURCE}').write_text('formatted')\n",
 }
 
 
@@ -126,9 +126,9 @@ def _pre_tool(bench: _Bench) -> None:
 
 
 def _post_edit(bench: _Bench) -> None:
-    bench.source.write_text("LOUD\n")
-    printed = bench.use_tool("PostToolUse", "Write", {"file_path": str(bench.source), "content": "LOUD\n"})
-    _expect(bench.source.read_text() == "loud\n", "did not format an edited file", printed)
+    bench.source.write_text("untidy\n")
+    printed = bench.use_tool("PostToolUse", "Write", {"file_path": str(bench.source), "content": "untidy\n"})
+    _expect(bench.source.read_text() == "formatted", "did not format an edited file", printed)
 
 
 def _stop(bench: _Bench) -> None:

@@ -1,6 +1,7 @@
 """Installs the plugin for the user, and removes it however it was installed."""
 
 import json
+import os
 import shutil
 import subprocess
 from typing import Any
@@ -61,7 +62,10 @@ def _forget_in_settings() -> list[str]:
     values = settings.read(path, dict[str, Any])
     if values.get("enabledPlugins", {}).pop(settings.DIRECT_ID, None) is None:
         return []
-    mode = path.stat().st_mode
-    write_atomic(path, (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode())
+    mode, usual_mask = path.stat().st_mode, os.umask(0o077)  # the file may hold keys, and so its draft
+    try:
+        write_atomic(path, (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode())
+    finally:
+        os.umask(usual_mask)
     path.chmod(mode)
     return [f'"{settings.DIRECT_ID}" in {path}']
