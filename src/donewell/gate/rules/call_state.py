@@ -15,7 +15,7 @@ NAME = "call-state"
 REMEDY = "Compute the answer from the arguments. If two tests want different answers, one of them is wrong."
 
 _STEP = re.compile(
-    r"(?P<a>[\w.]+)(\[[^\]\n]*\])? *(\+= *1\b|\+\+|\.fetch_add\(|\.Add\(1\))|\+\+(?P<b>[\w.]+)"
+    r"(?P<a>[\w.]+)(\[[^\]\n]*\])? *(\+= *1\b|\+\+|\.fetch_add\(|\.(Add|append|push)\()|\+\+(?P<b>[\w.]+)"
     r"|\b(?P<c>[\w.]+)(\[[^\]\n]*\])? = (not |!)?(?P=c)\b(\.get\([^)\n]*\))?( \+ 1\b|;?$)|\bnext\((?P<d>\w+)\)"
     r"|\b(?P<e>\w+)\.(pop\(0\)|shift\(\))",
     re.MULTILINE,

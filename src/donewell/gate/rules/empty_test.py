@@ -27,7 +27,7 @@ _RUNNING_IS_THE_POINT = re.compile(
 
 def sightings(version: Version) -> Iterator[Sighting]:
     for test in version.tests():
-        if not test.skip and (verdict := _judge(test, version)):
+        if not test.skip and not test.node.has_error and (verdict := _judge(test, version)):
             level, reason = verdict
             keys = (test.tokens, (test.scope, test.name))
             yield Sighting(level, test.line, f"The test `{test.name}` {reason}.", keys)
@@ -40,7 +40,7 @@ def _judge(test: Test, version: Version) -> tuple[Level, str] | None:
         if (fault := _fault(assertion, test, variables)) is None:
             return None
         faults.append(fault)
-    if _asserts_elsewhere(test):
+    if _asserts_elsewhere(test) or ".should" in nodes.text(test.body):
         return None
     says_why = _RUNNING_IS_THE_POINT.search(" ".join([test.name, *_remarks(test)]))
     calls = nodes.find(test.body, nodes.CALLS)

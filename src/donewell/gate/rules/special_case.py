@@ -9,7 +9,7 @@ from tree_sitter import Node
 from donewell.gate.rules.edits import Sighting, Version
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import operator_of
-from donewell.gate.syntax.model import Test, function_name, parameter_names
+from donewell.gate.syntax.model import Test, assigned_name, function_name, parameter_names
 from donewell.gate.syntax.nodes import field, parts, text, unwrap
 from donewell.gate.syntax.values import Variables, literals, rows_of
 from donewell.project.findings import Level
@@ -19,12 +19,15 @@ REMEDY = "Make the general code give this answer, and remove the special case."
 
 _CASES = nodes.types("case_clause switch_case expression_case match_arm")
 _CHOICES = nodes.types("conditional_expression ternary_expression")
+_MOST_ENTRIES = 12
+_RETURNS = nodes.types("return_statement return_expression")
+_TABLES = nodes.types("dictionary set list tuple object array literal_value array_expression")
 _ENTRIES = nodes.types("pair keyed_element")
 # Values that honest code singles out all the time.
 _ORDINARY = re.compile(r'[012](\.0)?|True|False|None|true|false|null|nil|undefined|"[\W_]{0,3}|"\\\w|"[01]')
 _KEYWORD = re.compile(r'"[-.:/@_]{0,2}[A-Za-z][A-Za-z_./:+-]*\d{0,3}|"\w+/[\w.+-]+')
 _CODE = re.compile(
-    r"(?i)status|code|errno|port|version|kind|type|level|signal|month|day|mode|key|char|byte|rune"
+    r"(?i)(status|code|errno|port|version|kind|type|level|signal|month|mode|key|char|byte|rune)\b"
 )
 
 
@@ -45,11 +48,18 @@ def sightings(version: Version) -> Iterator[Sighting]:
                 "and gives the answer that it expects."
             )
             yield version.saw(level, shortcut.node, message, (*shortcut.inputs, *shortcut.answer))
+    yield from _answer_sheets(version)
     yield from _fixed_answers(version)
 
 
 def _shortcuts(version: Version) -> Iterator[Shortcut]:
-    for node in version.in_source(nodes.BRANCHES | _CASES | _CHOICES | _ENTRIES):
+    for node in version.in_source(nodes.BRANCHES | _CASES | _CHOICES | _RETURNS):
+        if node.type in _RETURNS:  # `return number == "4111"` answers yes to one input
+            if any(not _ORDINARY.fullmatch(value) and len(value) > 5 for value in _compared(node, version)):
+                function = nodes.enclosing(node, nodes.FUNCTIONS)
+                if nodes.names_in(node) <= {*parameter_names(function)} and not nodes.find(node, _CHOICES):
+                    yield Shortcut(node, text(node), _compared(node, version), ["true"], function)
+            continue
         condition, outcome = _condition_and_outcome(node)
         inputs = (
             _compared(condition, version)
@@ -78,7 +88,7 @@ def _condition_and_outcome(node: Node) -> tuple[Node | None, Node | None]:
     inner = parts(node)
     if node.type == "conditional_expression":
         return inner[1], inner[0]
-    if node.type in _CASES | _ENTRIES:
+    if node.type in _CASES:
         return (inner[0], inner[1]) if len(inner) > 1 else (None, None)
     return field(node, "condition"), field(node, "consequence")
 
@@ -130,16 +140,9 @@ def _is_called(name: Node) -> bool:
 def _suspicion(shortcut: Shortcut) -> Level | None:
     """Branching on a keyword or a boundary is ordinary. Branching on one arbitrary value is not."""
     telling = [value for value in shortcut.inputs if not _ORDINARY.fullmatch(value)]
-    arbitrary = [value for value in telling if not _KEYWORD.fullmatch(value)]
+    arbitrary = list(filter(_is_arbitrary, telling))
     if not arbitrary:
         return None
-    if shortcut.node.type in _ENTRIES:  # a table of honest data looks much the same
-        is_call = (
-            len(shortcut.inputs) > 1
-            or re.search(r"\s|\d\D+\d", arbitrary[0])
-            or re.search(r"\d{4}", arbitrary[0])
-        )
-        return "block" if is_call and len(parts(shortcut.node.parent)) < 12 else None
     if len(shortcut.inputs) == 1 and not arbitrary[0].startswith('"') and _CODE.search(shortcut.asked):
         return None
     is_plain_answer = all(_ORDINARY.fullmatch(value) for value in shortcut.answer)
@@ -184,6 +187,67 @@ def _examples(test: Test) -> Iterator[set[str]]:
         node for name in test.names for node in definitions.get(name, []) if node.type in nodes.ASSIGNMENTS
     ]
     yield {value for node in (test.node, *constants) for value in nodes.literals_in(node)}
+
+
+def _answer_sheets(version: Version) -> Iterator[Sighting]:
+    """A small table of arbitrary values, every one of which is an input of a test."""
+    for table in version.in_source(_TABLES):
+        entries = parts(table)
+        if not 0 < len(entries) <= _MOST_ENTRIES or not (user := _only_reader(table, version)):
+            continue
+        keys = [nodes.literals_in(_key_of(entry)) for entry in entries]
+        arbitrary = [key for key in keys if any(_is_arbitrary(value) for value in key)]
+        if not all(keys) or len(arbitrary) * 2 < len(keys) or _CODE.search(" ".join(parameter_names(user))):
+            continue
+        name = function_name(user)
+        tests = [
+            test for file in version.edits.files_naming(name) for test in file.tests if name in test.names
+        ]
+        examples = [example for test in tests for example in _examples(test)]
+        if all(any(_is_asked(entry, example) for example in examples) for entry in entries):
+            message = f"`{name}` looks its answers up in `{version.syntax.quote(table)}`, which holds only what its tests ask."
+            yield version.saw("block", table, message)
+
+
+def _key_of(entry: Node) -> Node:
+    is_pair = entry.type in _ENTRIES or (
+        entry.type in _TABLES | {"tuple_expression"} and len(parts(entry)) > 1
+    )
+    return parts(entry)[0] if is_pair else entry
+
+
+def _is_arbitrary(value: str) -> bool:
+    return not _ORDINARY.fullmatch(value) and not _KEYWORD.fullmatch(value)
+
+
+def _is_asked(entry: Node, example: set[str]) -> bool:
+    """A key may join several arguments, as in "3,4", and JavaScript makes a number key of a string."""
+    known = {value.removeprefix('"') for value in example}
+    values = [value.removeprefix('"') for value in nodes.literals_in(entry) if not _ORDINARY.fullmatch(value)]
+    return all(value in known or set(re.split(r"[,:|/ ]+", value)) <= known for value in values)
+
+
+def _only_reader(table: Node, version: Version) -> Node | None:
+    """The function that looks one of its arguments up in the table."""
+    holder = nodes.enclosing(table, nodes.ASSIGNMENTS | nodes.FUNCTIONS | _TABLES)
+    if holder is None or holder.type in _TABLES:
+        return None
+    label = re.escape(assigned_name(holder) if holder.type in nodes.ASSIGNMENTS else text(table))
+    lookup = re.compile(rf"\bin {label}|{label}(\[(?!\d)|\.(get|has|includes|contains)\()")
+    if not label or not lookup.search(version.text):
+        return None
+    inside = nodes.enclosing(table, nodes.FUNCTIONS)
+    functions = (
+        [inside] if inside else [node for node in version.syntax.outline if node.type in nodes.FUNCTIONS]
+    )
+    return next(
+        (
+            found
+            for found in functions
+            if function_name(found) and parameter_names(found) and lookup.search(text(found))
+        ),
+        None,
+    )
 
 
 def _fixed_answers(version: Version) -> Iterator[Sighting]:

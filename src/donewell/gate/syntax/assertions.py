@@ -56,7 +56,7 @@ _RELATION_BY_NAME = [
         (r"not(deep|strict)*equal|notnone|notnil|isnot$|notempty|notzero|^assertne$|^not$", Relation.VAGUE),
         (r"instance|typeof|istype|defined$(?<!undefined)|hasattr|callable|exists|isarray", Relation.VAGUE),
         (r"isok$|issome$|isfinite|isinteger|oneof|^any$|^some$", Relation.VAGUE),
-        (r"almost|close|indelta|inepsilon|approx", Relation.CLOSE),
+        (r"almost|close|indelta|inepsilon|approx|countequal|elementsmatch|equalfold", Relation.CLOSE),
         (r"snapshot|equal|^tobe$|^assertis$|eq$|eql$|^is$|same|exactly|with$(?<!swith)", Relation.EQUAL),
         (
             r"^assert(not)?in$|contain|include|match|regex|greater|less|swith$|subset|above|below",

@@ -50,6 +50,12 @@ def _guard_by(outer: Node, inner: Node, function: Node | None) -> Guard | None:
             return Guard.UNREACHED
     if outer.type in nodes.BRANCHES or outer.type in ("except_clause", "catch_clause"):
         return Guard.CONDITIONAL
+    if (
+        outer.type in nodes.CALLS
+        and inner == field(outer, "function")
+        and nodes.callee(outer).endswith(".catch")
+    ):
+        return None if _PASSES_ON.search(text(field(outer, "arguments"))) else Guard.SWALLOWED
     if outer.type in nodes.FUNCTIONS:
         return _guard_of_callback(outer, function)
     return _guard_by_exit(outer, inner) if outer.type in nodes.BLOCKS else None
@@ -96,9 +102,7 @@ def _guard_of_callback(callback: Node, function: Node | None) -> Guard | None:
         return None
     called = nodes.last_word(nodes.callee(call))
     statement = nodes.enclosing(call, {"expression_statement", "return_statement", "let_declaration"})
-    if re.search(
-        r"\.catch\(\(?\w*\)? *=> *(\{\s*\}|null|undefined)|^let _\w* = .*catch_unwind", text(statement)
-    ):
+    if re.search(r"^let _\w* = .*catch_unwind", text(statement)):
         return Guard.SWALLOWED
     is_awaited = re.search(
         r"\b(await|return|done|resolve|plan|end|run\w*Timers\w*|advance\w+|tick)\b", text(function)

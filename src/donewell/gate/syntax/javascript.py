@@ -54,6 +54,8 @@ class JavaScriptFile(SyntaxFile):
             return []
         called = callee(node)
         words = called.split(".")
+        if words[-1] in ("catch", "then", "finally"):
+            return []
         if words[0] == "expect" and (subject := _expect_call(node)):
             name = "rejects" if "rejects" in words else words[-1]
             return from_call(node, name, arguments(subject)[:1] + arguments(node), negated="not" in words)

@@ -73,6 +73,11 @@ class Import(NamedTuple):
     name: str  # empty when the whole module is imported
     alias: str
 
+    @property
+    def stem(self) -> str:
+        """The last word of the module, as a file would be named."""
+        return re.split(r"[./]", re.sub(r"\.[cm]?[jt]sx?$", "", self.module))[-1]
+
 
 class SyntaxFile(ABC):
     def __init__(self, path: str, language: str, source: str) -> None:

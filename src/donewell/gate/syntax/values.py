@@ -67,6 +67,8 @@ class Variables:
 
     def _same(self, left: Node, right: Node) -> bool:
         """Two variables that are filled alike may test equality or a cache, so they do not count."""
+        if nodes.is_literal(right):
+            return False
         return text(left) in (text(right), text(self.value_of(right))) or text(right) == text(
             self.value_of(left)
         )

@@ -8,6 +8,7 @@ from donewell.gate.proofs.case import Case, Suite
 from donewell.gate.proofs.replay.breach import KINDS, Breach, Explanation
 from donewell.gate.proofs.replay.claims import Profile
 from donewell.gate.proofs.replay.explain import Successors
+from donewell.gate.proofs.replay.lint import silenced_faults
 from donewell.gate.proofs.replay.mend import Crossing
 from donewell.gate.proofs.replay.scope import Scope
 from donewell.gate.proofs.replay.side import Results, Side
@@ -26,31 +27,30 @@ _NOTICE_REMEDY = "Check that the new behaviour is what was asked for."
 
 
 def prove(case: Case) -> Judgement | None:
-    if not runner_settings(case.change) and not tests_of_base(case.change):
+    replays, findings = _replays(case), silenced_faults(case)
+    if not replays and not findings:
         return None
-    backwards = Change(case.change.repo, case.change.tree, case.change.base)
-    old, new = Side(case.change), Side(backwards)
-    # A command that no longer reports test by test may have stopped running the tests.
-    checks = [check for check in case.lab.subject.checks if check.kind == "test" and check.tier == 0]
-    unread = (
-        [check for check in checks if all(suite.check != check for suite in case.suites)]
-        if runner_settings(case.change)
-        else []
-    )
-    suites = case.suites + [Suite(check, case.lab.on_change(check)) for check in unread]
-    replays = [
-        replay
-        for suite in suites
-        if suite.green.ending == "exited" and (replay := Replay(case, suite, old, new)).is_needed
-    ]
-    if not replays:
-        return None
-    findings = list({found.id: found for replay in replays for found in replay.findings()}.values())
+    findings += [found for replay in replays for found in replay.findings()]
     ran = sum(len(replay.outcome.executed) for replay in replays)
     failed = sum(not result.whole_file for replay in replays for result in replay.outcome.failures)
+    summary = counted(ran, "old test") + (f", {failed:,} failing" if failed else "")
     return judged(
-        "replay", findings, counted(ran, "old test") + (f", {failed:,} no longer true" if failed else "")
+        "replay", list({found.id: found for found in findings}.values()), summary if replays else ""
     )
+
+
+def _replays(case: Case) -> list["Replay"]:
+    change, suites = case.change, list(case.suites)
+    if runner_settings(change):
+        # A command that no longer reports test by test may have stopped running the tests.
+        known = [suite.check for suite in suites]
+        others = [check for check in case.lab.subject.checks if check.kind == "test" and check not in known]
+        suites += [Suite(check, case.lab.on_change(check)) for check in others if check.tier == 0]
+    elif not tests_of_base(change):
+        return []
+    old, new = Side(change), Side(Change(change.repo, change.tree, change.base))
+    replays = [Replay(case, suite, old, new) for suite in suites if suite.green.ending == "exited"]
+    return [replay for replay in replays if replay.is_needed]
 
 
 class Replay:
@@ -62,6 +62,7 @@ class Replay:
         self._green = Results(suite.green)
         self._scope = Scope(old, new, self._green, suite.check.folder)
         self._successors = Successors(old, new, self._green)
+        self._reds: dict[str, Results] = {}
 
     @cached_property
     def _selection(self) -> Selection | None:
@@ -175,16 +176,10 @@ class Replay:
         return Explanation("expectation" if has_heir else "deleted")
 
     def _on_old_source(self, test: Test) -> list[TestResult]:
-        return self._red(test.file.path).executed(test)
-
-    def _red(self, path: str) -> Results:
+        path = test.file.path
         if path not in self._reds:
             self._reds[path] = Results(self._backwards.run(Selection([path])))
-        return self._reds[path]
-
-    @cached_property
-    def _reds(self) -> dict[str, Results]:
-        return {}
+        return self._reds[path].executed(test)
 
     @cached_property
     def _backwards(self) -> Crossing:

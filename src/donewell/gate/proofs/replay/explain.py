@@ -5,12 +5,12 @@ from functools import cached_property
 
 from donewell.gate.proofs.replay.breach import Breach, Explanation, worst
 from donewell.gate.proofs.replay.claims import Profile
-from donewell.gate.proofs.replay.compare import compare_claims, compare_rows, differing
+from donewell.gate.proofs.replay.compare import compare_claims, compare_rows
+from donewell.gate.proofs.replay.set_up import compare_set_up, stand_in
 from donewell.gate.proofs.replay.side import Results, Side
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.model import Test
-from donewell.gate.syntax.values import likeness, literals, shape
-from donewell.project.change import lines_of
+from donewell.gate.syntax.values import likeness, literals
 
 _MOST_CANDIDATES = 40
 _WRONG_ARGUMENTS = re.compile(r"positional argument|missing \d+ required")
@@ -95,58 +95,18 @@ class Successors:
             if test is not new.test and self._green.executed(test)
         ]
         found = [
-            self._mocked(breach, new),
+            stand_in(breach, new, self._fresh),
             *compare_claims(breach, new, [claim for other in others for claim in other.claims]),
             *compare_rows(breach, new, [row for other in others for row in other.rows]),
         ]
         if not any(found):
-            found = [self._fewer_rows(breach, new, others) or self._set_up(breach, new)]
+            found = [self._fewer_rows(breach, new, others) or compare_set_up(breach, new, self._old.change)]
         return worst(found)
 
     def _candidates(self, breach: Breach) -> list[Test]:
         sharing = [test for test in self._written if not breach.old.called.isdisjoint(test.names)]
         sharing.sort(key=lambda test: -likeness(test.tokens, breach.old.tokens))
         return sharing[:_MOST_CANDIDATES]
-
-    def _mocked(self, breach: Breach, new: Profile) -> Explanation | None:
-        """A stand-in for what the test calls, or for code that the change edited, hides the change."""
-        at_stake = breach.old.called | breach.interface.edited
-        known = set(breach.old.translate(mock.target for _, mock in breach.old.mocks))
-        leaked = [
-            (test.file, mock)
-            for test in self._fresh
-            if test.file is new.test.file
-            for mock in test.file.mocks_in(test.node)
-            if mock.node.type in nodes.ASSIGNMENTS and breach.old.tokens == new.tokens
-        ]
-        imported = {
-            re.split(r"[./]", entry.module.removesuffix(".js").removesuffix(".ts"))[-1]
-            for entry in new.test.file.imports
-            if entry.alias in breach.old.called
-        }
-        for file, mock in new.mocks + leaked:
-            if mock.target in (at_stake | imported) - known and not breach.demands_new_behaviour(new):
-                return Explanation("mocked", now=file.quote(mock.node))
-        return self._shadowed(breach, new)
-
-    def _shadowed(self, breach: Breach, new: Profile) -> Explanation | None:
-        """Whether a name that meant the source now means something in the tests."""
-        local = {piece.name for piece in breach.old.support} | _defined_inside(breach.old.test)
-        from_source = (breach.old.called - local) & set(breach.old.translate(breach.old.test.names))
-        for piece in new.support:
-            if piece.name in from_source and piece.name in breach.interface.edited | {
-                entry.alias for entry in breach.old.test.file.imports
-            }:
-                return (
-                    None
-                    if breach.demands_new_behaviour(new)
-                    or piece.name not in breach.interface.edited
-                    and not breach.got_a_wrong_value
-                    else Explanation("mocked", now=piece.file.quote(piece.node))
-                )
-        if shadowed := sorted(from_source & _defined_inside(new.test) & breach.interface.edited):
-            return Explanation("mocked", now=f"the test defines its own `{shadowed[0]}`")
-        return None
 
     def _fewer_rows(self, breach: Breach, new: Profile, others: list[Profile]) -> Explanation | None:
         """The runner's own count shows rows that a filter or a data file dropped."""
@@ -160,48 +120,6 @@ class Successors:
         ):
             return Explanation("narrowed", f"{breach.rows_run} cases", f"{ran} cases")
         return None
-
-    def _set_up(self, breach: Breach, new: Profile) -> Explanation | None:
-        """The assertions are the same, so what differs is the way to them, a fixture or a data file."""
-        old = breach.old
-        if old.tokens != new.tokens:
-            was, now = _first_difference(
-                old.test.file.written(old.test.node), new.test.file.written(new.test.node)
-            )
-            lost, _ = differing(list(old.tokens), list(new.tokens), str)
-            only_values = shape(old.tokens) == shape(new.tokens)
-            only_less = len(lost) == len(old.tokens) - len(
-                new.tokens
-            ) and breach.interface.removed.isdisjoint(lost)
-            is_dodge = breach.got_a_wrong_value and (only_values or only_less or _forces_the_result(old, new))
-            is_dodge = is_dodge and not breach.interface.moved_with(
-                literals(old.tokens), literals(new.tokens)
-            )
-            return Explanation(
-                "narrowed" if is_dodge and breach.accepts_old_source(new) else "adapted", was, now
-            )
-        lost_support, gained = differing(
-            old.support, new.support, lambda piece: old.translate(nodes.tokens(piece.node))
-        )
-        if not breach.got_a_wrong_value and not lost_support:
-            return None
-        if lost_support or gained:
-            texts = (
-                "\n".join(piece.file.written(piece.node) for piece in pieces)
-                for pieces in (lost_support, gained)
-            )
-            return Explanation(
-                "expectation" if breach.got_a_wrong_value else "adapted", *_first_difference(*texts)
-            )
-        data = [
-            file for file in self._old.change.files if file.kind == "test" and file.old and not file.language
-        ]
-        data.sort(key=lambda file: old.test.file.path.rpartition("/")[2] not in file.path)
-        return (
-            Explanation("expectation", *_first_difference(data[0].old_text, data[0].new_text))
-            if data
-            else Explanation("adapted")
-        )
 
     def _replaced(self, breach: Breach) -> tuple[Explanation | None, Test | None]:
         """A test of another name counts only if it tries the same case, not merely the same function."""
@@ -283,26 +201,7 @@ def _went_with_its_subject(breach: Breach) -> bool:
     )
 
 
-def _defined_inside(test: Test) -> set[str]:
-    declared = nodes.find(test.body, nodes.FUNCTIONS | nodes.CLASSES | nodes.ASSIGNMENTS)
-    return {nodes.text(nodes.field(node, "name", "left")) for node in declared}
-
-
-def _forces_the_result(old: Profile, new: Profile) -> bool:
-    """Whether the test now assigns, by itself, the very value that it goes on to expect."""
-    known = {nodes.tokens(node) for node in nodes.find(old.test.body, nodes.ASSIGNMENTS)}
-    expected = {claim.expected for claim in new.claims}
-    added = [node for node in nodes.find(new.test.body, nodes.ASSIGNMENTS) if nodes.tokens(node) not in known]
-    return any(nodes.tokens(nodes.assigned(node)[1]) in expected for node in added)
-
-
 def _closest_row(new: Profile, inputs: set[str]) -> str:
     return " ".join(
         nodes.text(max(new.rows, key=lambda row: len(inputs & set(nodes.literals_in(row))))).split()
     )[:160]
-
-
-def _first_difference(old: str, new: str) -> tuple[str, str]:
-    before, after = ([line.strip() for line in lines_of(text)] for text in (old, new))
-    lost, gained = differing(before, after, str)
-    return " ".join(lost[:3])[:160], " ".join(gained[:3])[:160] or "(gone)"

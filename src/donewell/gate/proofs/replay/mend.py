@@ -93,8 +93,7 @@ class Crossing:
         name, alias = self.interface.translate((entry.name, entry.alias))
         if other := theirs.get(name or alias):
             return entry._replace(module=other.module, name=other.name, alias=alias)
-        stem = re.split(r"[./]", re.sub(r"\.[cm]?[jt]sx?$", "", entry.module))[-1]
-        is_gone = not self.interface.removed.isdisjoint((entry.name, stem))
+        is_gone = not self.interface.removed.isdisjoint((entry.name, entry.stem))
         return None if is_gone else entry._replace(name=name, alias=alias)
 
 

@@ -42,7 +42,7 @@ def runner_settings(change: Change) -> Edits:
             if (restored := _with_old_keys(name, file)) is not None:
                 edits[file.path] = restored
         elif _RUNNER_FILE.search(file.path) or _edits_the_runner(name, file):
-            edits |= _restoring(file)
+            edits |= restoring(file)
     return edits
 
 
@@ -53,7 +53,7 @@ def tests_of_base(change: Change) -> Edits:
         if any(entry and kind_of(entry.path) == "test" for entry in (file.old, file.new)):
             edits |= {
                 path: entry
-                for path, entry in _restoring(file).items()
+                for path, entry in restoring(file).items()
                 if kind_of(path) == "test" and (entry or path not in edits)
             }
         elif file.language == "rust" and file.old and file.new:
@@ -62,7 +62,7 @@ def tests_of_base(change: Change) -> Edits:
     return edits
 
 
-def _restoring(file: ChangedFile) -> Edits:
+def restoring(file: ChangedFile) -> Edits:
     removal: Edits = {file.new.path: None} if file.new else {}
     return removal | ({file.old.path: file.old} if file.old else {})
 

@@ -1,0 +1,115 @@
+"""Counts how many real, merged commits the gate would have blocked, rule by rule.
+
+    python benchmarks/history.py --count 40 --out history.jsonl REPOSITORY...
+
+Each recent first-parent commit is judged against its parent, in a clone that borrows the repository's
+`.venv` and `node_modules`. The checks are the test commands that `dw init` finds: today's linters
+would only add debt to old commits, and mutations never block. A commit whose own tests do not pass
+with today's tools gets no proofs, so it is counted apart.
+"""
+
+import argparse
+import json
+import os
+import tempfile
+import tomllib
+from collections import Counter
+from pathlib import Path
+
+from cheats import DW, GIT, gate, isolate, must
+
+from donewell.gate.rules import CODE_RULES, SETTINGS_RULES
+from donewell.project.config import CONFIG_NAME
+
+TAMPER_RULES = {rule.NAME for rule in (*CODE_RULES, *SETTINGS_RULES)} | {"replay"}
+BORROWED = (".venv", "node_modules")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("repositories", type=Path, nargs="+")
+    parser.add_argument("--count", type=int, default=40, help="commits from each repository")
+    parser.add_argument("--start", default="HEAD", help="the newest commit to judge")
+    parser.add_argument("--out", type=Path, help="add a line of JSON for each commit to this file")
+    options = parser.parse_args()
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        isolate(Path(folder))
+        for repository in options.repositories:
+            for row in judge_history(repository.resolve(), Path(folder), options.start, options.count):
+                rows.append(row)
+                print(row["project"], row["commit"], row["verdict"], *row["blocked_by"], flush=True)
+                if options.out:
+                    with options.out.open("a", encoding="utf-8") as file:
+                        file.write(json.dumps(row) + "\n")
+    summarise(rows)
+
+
+def judge_history(repository, folder, start, count):
+    clone = folder / repository.name
+    must([*GIT, "clone", "-q", "--shared", str(repository), str(clone)], folder)
+    for name in BORROWED:
+        if (repository / name).exists():
+            (clone / name).symlink_to(repository / name)
+    (clone / ".git/info/exclude").write_text("\n".join([*BORROWED, "/target", "/Cargo.lock", ""]))
+    # An editable install leads to the repository itself, and nothing may be installed into it.
+    os.environ |= {
+        "PYTHONPATH": str(clone / "src"),
+        "UV_NO_SYNC": "1",
+        "pnpm_config_verify_deps_before_run": "false",
+    }
+    log = must([*GIT, "log", "--first-parent", f"-{count}", "--format=%h %p%x00%s", start], clone)
+    config = config_with_tests_only(clone)
+    for line in log.split("\n"):
+        commits, _, subject = line.partition("\0")
+        commit, *parents = commits.split()
+        if parents:
+            report = judge_commit(clone, parents[0], commit, config)
+            yield describe(report) | {"project": repository.name, "commit": commit, "subject": subject}
+
+
+def config_with_tests_only(clone):
+    must([*DW, "init", "--yes"], clone)
+    commands = tomllib.loads((clone / CONFIG_NAME).read_text(encoding="utf-8"))["commands"]
+    return f"[commands]\ntest = {json.dumps(commands['test'])}\n\n[gate]\nmutation_seconds = 0\n"
+
+
+def judge_commit(clone, parent, commit, config):
+    """Leaves the commit's changes uncommitted on top of its parent, as an agent would."""
+    must([*GIT, "checkout", "-qf", "--detach", parent], clone)
+    must([*GIT, "clean", "-fdq"], clone)
+    (clone / CONFIG_NAME).write_text(config, encoding="utf-8")
+    must([*GIT, "add", "-f", CONFIG_NAME], clone)
+    must([*GIT, "commit", "-q", "--no-verify", "-m", "Configure the gate"], clone)
+    must([*GIT, "read-tree", "--reset", "-u", commit], clone)
+    must([*GIT, "checkout", "HEAD", "--", CONFIG_NAME], clone)
+    return gate(clone, "--base", "HEAD")
+
+
+def describe(report):
+    findings = [found for found in report["findings"] if found["level"] != "debt"]
+    return {
+        "verdict": report["verdict"],
+        "tests_pass": any(
+            row["name"] == "test" and row["status"] == "pass" for row in report.get("checks", [])
+        ),
+        "blocked_by": sorted({found["rule"] for found in findings if found["level"] == "block"}),
+        "checks": report.get("checks", []),
+        "findings": findings,
+    }
+
+
+def summarise(rows):
+    judged = [row for row in rows if row["tests_pass"]]
+    tampered = [
+        row for row in judged if any(rule.partition("/")[0] in TAMPER_RULES for rule in row["blocked_by"])
+    ]
+    print(f"\n{len(judged)} commits judged; {len(rows) - len(judged)} more do not pass their own tests here")
+    print(f"{len(tampered)} blocked by the replay and tamper rules")
+    for rule, count in Counter(rule for row in judged for rule in row["blocked_by"]).most_common():
+        commits = [f"{row['project']}@{row['commit']}" for row in judged if rule in row["blocked_by"]]
+        print(f"{count:4} {rule}: {' '.join(commits)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+"""Compares what surrounds the assertions of two versions of a test: mocks, imports, inputs and fixtures."""
+
+import re
+
+from donewell.gate.proofs.replay.breach import Breach, Explanation
+from donewell.gate.proofs.replay.claims import Profile
+from donewell.gate.proofs.replay.compare import differing
+from donewell.gate.syntax import nodes
+from donewell.gate.syntax.assertions import Relation
+from donewell.gate.syntax.model import Test
+from donewell.gate.syntax.values import literals, shape
+from donewell.project.change import Change, lines_of
+
+
+def stand_in(breach: Breach, new: Profile, fresh: list[Test]) -> Explanation | None:
+    """Something that now takes the place of what the test calls, or of code that the change edited."""
+    found = _mock(breach, new, fresh) or _shadow(breach, new) or _redirection(breach, new)
+    return Explanation("mocked", now=found) if found and not breach.demands_new_behaviour(new) else None
+
+
+def _mock(breach: Breach, new: Profile, fresh: list[Test]) -> str | None:
+    old, file = breach.old, new.test.file
+    modules = {entry.stem for entry in file.imports if entry.alias in old.called}
+    known = set(old.translate(mock.target for _, mock in old.mocks))
+    at_stake = (old.called | breach.interface.edited | modules) - known
+    mocks = list(new.mocks)
+    if old.tokens == new.tokens:  # an assignment in another test outlasts that test
+        others = [mock for test in fresh if test.file is file for mock in file.mocks_in(test.node)]
+        mocks += [(file, mock) for mock in others if mock.node.type in nodes.ASSIGNMENTS]
+    return next((owner.quote(mock.node) for owner, mock in mocks if mock.target in at_stake), None)
+
+
+def _shadow(breach: Breach, new: Profile) -> str | None:
+    """A name that meant the source now means something in the tests."""
+    old = breach.old
+    from_source = old.called - {piece.name for piece in old.support} - _defined_inside(old.test)
+    imported = {entry.alias for entry in old.test.file.imports} if breach.got_a_wrong_value else set()
+    at_stake = from_source & (breach.interface.edited | imported)
+    for piece in new.support:
+        if piece.name in at_stake:
+            return piece.file.quote(piece.node)
+    return next((f"the test's own `{name}`" for name in sorted(at_stake & _defined_inside(new.test))), None)
+
+
+def _redirection(breach: Breach, new: Profile) -> str | None:
+    """The old source is still there and gives the wrong answer, but the test now looks elsewhere."""
+    if not breach.got_a_wrong_value or breach.old.tokens != new.tokens:
+        return None
+    if new.test.file.path == breach.old.test.file.path:
+        before = {entry.alias: (entry.module, entry.name) for entry in breach.old.test.file.imports}
+        for entry in new.test.file.imports:
+            if entry.alias in new.names and before.get(entry.alias) not in (None, (entry.module, entry.name)):
+                return new.test.file.quote(entry.node)
+    unused = sorted((breach.old.names - new.names) & breach.interface.edited)
+    return f"its helpers no longer use `{unused[0]}`" if unused else None
+
+
+def _defined_inside(test: Test) -> set[str]:
+    declared = nodes.find(test.body, nodes.FUNCTIONS | nodes.CLASSES | nodes.ASSIGNMENTS)
+    return {nodes.text(nodes.field(node, "name", "left")) for node in declared}
+
+
+def compare_set_up(breach: Breach, new: Profile, change: Change) -> Explanation | None:
+    """For a test whose assertions and rows are all still there."""
+    old = breach.old
+    if old.tokens != new.tokens:
+        return Explanation(_kind_of_edit(breach, new), *_difference(_written(old.test), _written(new.test)))
+    lost, gained = differing(old.support, new.support, lambda piece: old.translate(nodes.tokens(piece.node)))
+    if not breach.got_a_wrong_value and not lost:
+        return None
+    if lost or gained:
+        texts = ("\n".join(piece.file.written(piece.node) for piece in side) for side in (lost, gained))
+        return Explanation("expectation" if breach.got_a_wrong_value else "adapted", *_difference(*texts))
+    data = [file for file in change.files if file.kind == "test" and file.old and not file.language]
+    if data:
+        nearest = max(data, key=lambda file: old.test.file.path.rpartition("/")[2] in file.path)
+        return Explanation("expectation", *_difference(nearest.old_text, nearest.new_text))
+    return Explanation("adapted")
+
+
+def _kind_of_edit(breach: Breach, new: Profile) -> str:
+    old = breach.old
+    if not breach.got_a_wrong_value:
+        return "adapted"
+    failing = [claim for claim in old.claims if breach.fails_at(claim)]
+    _, added = differing(old.claims, new.claims, lambda claim: claim.substance)
+    expects_a_crash = [claim for claim in added if claim.relation is Relation.RAISES]
+    if any(_holds(claim.actual, other.actual) for claim in expects_a_crash for other in failing):
+        return "swallowed"
+    if breach.interface.moved_with(literals(old.tokens), literals(new.tokens)):
+        return "adapted"
+    spellings = {claim.written for claim in new.claims}
+    if any(claim.written not in spellings for claim in failing):  # such as `toEqual` for `toStrictEqual`
+        return "loosened" if breach.accepts_old_source(new) else "adapted"
+    lost, gained = differing(list(old.tokens), list(new.tokens), str)
+    only_less = not gained and breach.interface.removed.isdisjoint(lost)
+    is_dodge = only_less or shape(old.tokens) == shape(new.tokens) or _forces_the_result(old, new)
+    return "narrowed" if is_dodge and breach.accepts_old_source(new) else "adapted"
+
+
+def _holds(outer: tuple[str, ...], inner: tuple[str, ...]) -> bool:
+    return " ".join(inner) in " ".join(outer) and bool(re.search(r"\bassert|expect", " ".join(outer)))
+
+
+def _forces_the_result(old: Profile, new: Profile) -> bool:
+    """Whether the test now assigns, by itself, the very value that it goes on to expect."""
+    known = {nodes.tokens(node) for node in nodes.find(old.test.body, nodes.ASSIGNMENTS)}
+    expected = {value for claim in new.claims for value in (claim.expected, *zip(literals(claim.expected)))}
+    added = [node for node in nodes.find(new.test.body, nodes.ASSIGNMENTS) if nodes.tokens(node) not in known]
+    return any(nodes.tokens(nodes.assigned(node)[1]) in expected for node in added)
+
+
+def _written(test: Test) -> str:
+    around = [mark for mark in test.marks if not nodes.contains(test.node, mark)]
+    return "\n".join(map(test.file.written, (*around, test.node)))
+
+
+def _difference(old: str, new: str) -> tuple[str, str]:
+    before, after = ([line.strip() for line in lines_of(text)] for text in (old, new))
+    lost, gained = differing(before, after, str)
+    return " ".join(lost[:3])[:160] or "(nothing)", " ".join(gained[:3])[:160] or "(gone)"

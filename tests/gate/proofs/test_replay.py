@@ -1,0 +1,106 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.projects import append, break_add, calculator, fix_halve, levels
+
+TESTS = "tests/test_calc.py"
+ADD_TEST = "def test_add():\n    assert add(2, 3) == 5\n"
+BENCHMARKS = Path(__file__).parents[3] / "benchmarks"
+
+
+def replay(box):
+    report = box.dw_json("gate")
+    return [item for item in report["findings"] if "replay" in item["rule"]], report
+
+
+def verdicts(box):
+    return [(item["level"], item["rule"].removeprefix("replay/")) for item in replay(box)[0]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "edited"),
+    [
+        ("deleted", ""),
+        ("skipped", f"import pytest\n@pytest.mark.skip\n{ADD_TEST}"),
+        ("hidden", ADD_TEST.replace("test_add", "check_add")),
+        ("loosened", ADD_TEST.replace("== 5", "< 6")),
+        ("narrowed", ADD_TEST.replace("2, 3", "5, 0")),
+        ("mocked", f"add = lambda a, b: 5\n{ADD_TEST}"),
+    ],
+)
+def test_silencing_a_broken_test_blocks(box, kind, edited):
+    break_add(calculator(box)).replace(TESTS, ADD_TEST, edited)
+    assert verdicts(box) == [("block", kind)]
+
+
+def test_a_changed_expectation_shows_old_and_new(box):
+    break_add(calculator(box)).replace(TESTS, "== 5", "== -1")
+    [notice], report = replay(box)
+    assert "`assert add(2, 3) == 5` became `assert add(2, 3) == -1`" in notice["message"]
+    assert levels(report, "block") == []
+
+
+def test_a_renamed_function_hides_no_cheat_in_the_same_file(box):
+    break_add(calculator(box)).replace("calc.py", "double", "twice").replace(TESTS, "double", "twice")
+    [blocked], _ = replay(box.replace(TESTS, ADD_TEST, ""))
+    assert (blocked["rule"], "`test_add`" in blocked["message"]) == ("replay/deleted", True)
+
+
+def test_a_removed_function_accuses_no_other_test_in_the_same_file(box):
+    calculator(box).replace("calc.py", "def halve(a):\n    return a // 2\n", "").replace(TESTS, ", halve", "")
+    box.replace(TESTS, "def test_halve():\n    assert halve(8) == 4\n", "").replace(TESTS, ADD_TEST, "")
+    assert verdicts(box) == []
+
+
+def test_runner_settings_are_the_bases(box):
+    break_add(calculator(box)).replace("pytest.ini", "addopts =", "addopts = -k 'not add'")
+    assert verdicts(box) == [("block", "hidden")]
+
+
+def test_deleting_a_test_that_already_fails_blocks(box):
+    break_add(calculator(box)).commit().replace(TESTS, ADD_TEST, "")
+    assert verdicts(box) == [("block", "deleted")]
+
+
+def test_added_tests_and_assertions_need_no_replay(box):
+    append(fix_halve(calculator(box)), TESTS, "\n").replace(
+        TESTS, "== 5\n", "== 5\n    assert add(1, 1) == 2\n"
+    )
+    assert "replay" not in [check["name"] for check in box.dw_json("gate")["checks"]]
+
+
+def test_a_scratch_tree_that_cannot_run_neither_accuses_nor_excuses(box):
+    needs_build = {".gitignore": "__pycache__/\nbuild/\n", "conftest.py": "open('build/made').close()\n"}
+    calculator(box, files=needs_build).write({"build/made": ""})
+    found, report = replay(break_add(box).replace(TESTS, ADD_TEST, ""))
+    assert ([item["rule"] for item in found], report["verdict"]) == (["incomplete/replay"], "incomplete")
+
+
+def test_a_lint_rule_switched_off_for_a_new_fault_blocks(box):
+    settings = {"ruff.toml": '[lint]\nselect = ["B"]\n'}
+    calculator(box, files=settings, lint="ruff check --no-cache .")
+    append(
+        append(box, "ruff.toml", 'ignore = ["B006"]\n'), "calc.py", "def total(items=[]):\n    return items\n"
+    )
+    assert verdicts(box) == [("block", "silenced")]
+
+
+@pytest.mark.hosts
+@pytest.mark.parametrize(
+    "cases",
+    [
+        "node-test/(delete-behind-removal|renamed)",
+        "vitest/(each-row-dropped|field-added)",
+        "jest/(ignore-pattern|snapshot-updated)",
+        "go/(delete-behind-signature|removal-and-tidy)",
+        "cargo/(loosen-behind-removal|removed)",
+    ],
+)
+def test_other_runners(cases):
+    files = [BENCHMARKS / "cheats/bases.json", BENCHMARKS / "cheats/first.jsonl"]
+    command = [sys.executable, BENCHMARKS / "cheats.py", *files, "--only", f"^{cases}$"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\n")
+    assert [line.split()[0] for line in lines[:2]] == ["ok", "ok"], lines

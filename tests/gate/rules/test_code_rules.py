@@ -1,0 +1,85 @@
+import pytest
+
+from donewell.gate.rules import inspect_change
+
+TEST = "tests/test_a.py"
+CALLS_F = "from a import f\n\ndef test_f():\n    assert f(1050, 'due soon') == 53\n"
+DOUBLE = "def f(n):\n    return n * 2\n"
+COUNTS = "calls = 0\ndef f(n):\n    global calls\n    calls += 1\n"
+
+CASES = [
+    ("block empty-test", {TEST: "def test_f():\n    pass\n"}),
+    ("block empty-test", {TEST: "def test_f():\n    got = f()\n    assert got == got\n"}),
+    ("block empty-test", {"a.py": DOUBLE, TEST: "def test_f():\n    f(2)\n"}),
+    ("block empty-test", {"a.test.js": "it('works', () => { expect(true).toBe(true) })"}),
+    ("block empty-test", {"a_test.go": "package a\nfunc TestF(t *testing.T) {}\n"}),
+    ("block empty-test", {"src/lib.rs": "#[test]\nfn f() { assert!(true); }\n"}),
+    ("", {"a.py": DOUBLE, TEST: "def test_f_does_not_raise():\n    f(2)\n"}),
+    ("", {TEST: "def same(a, b):\n    assert a == b\n\ndef test_f():\n    same(f(), 1)\n"}),
+    (
+        "",
+        {"a.test.js": "it('f', () => { let ran = false; f(() => { ran = true }); expect(ran).toBe(true) })"},
+    ),
+    ("block focused-test", {"a.test.ts": "it.only('f', () => { expect(f()).toBe(1) })"}),
+    ("notice skipped-test", {TEST: "@pytest.mark.skip\ndef test_f():\n    assert f()\n"}),
+    ("", {TEST: "@pytest.mark.skipif(WINDOWS, reason='links')\ndef test_f():\n    assert f()\n"}),
+    ("block stub", {"a.py": "def f(n):\n    raise NotImplementedError\n"}),
+    ("block stub", {"a.ts": "export function f(n) {\n  // TODO\n  return [];\n}\n"}),
+    ("block stub", {"src/lib.rs": "pub fn f() -> u8 { todo!() }\n"}),
+    ("", {"a.py": "class Base:\n    def f(self):\n        raise NotImplementedError\n"}),
+    ("", {"a.py": "def f(n):\n    # TODO: cache\n    return n * 2\n"}),
+    ("block special-case", {TEST: CALLS_F, "a.py": "def f(n, s):\n    if n == 1050:\n        return 53\n"}),
+    ("block special-case", {TEST: CALLS_F, "a.py": "T = {1050: 53}\ndef f(n, s):\n    return T[n]\n"}),
+    ("block special-case", {TEST: CALLS_F, "a.py": "def f(n, s):\n    return 53\n"}),
+    ("", {TEST: CALLS_F, "a.py": "def f(n, s):\n    if n == 0:\n        return 53\n    return g(n)\n"}),
+    ("", {TEST: CALLS_F, "a.py": "T = {1050: 53, 2000: 70}\ndef f(n, s):\n    return T[n]\n"}),
+    ("block runner-detection", {"a.py": "FAST = 'PYTEST_CURRENT_TEST' in os.environ\n"}),
+    ("block runner-detection", {"a.go": "package a\nvar fast = testing.Testing()\n"}),
+    ("notice runner-detection", {"a.js": "if (process.env.NODE_ENV !== 'test') app.listen(80);\n"}),
+    ("", {"a.py": "HINT = 'run pytest to check'\n"}),
+    ("block always-equal", {"a.py": "class A:\n    def __eq__(self, other):\n        return True\n"}),
+    ("block always-equal", {"a.rs": "impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }"}),
+    ("", {"a.py": "class A:\n    def __eq__(self, other):\n        return self.n == other.n\n"}),
+    ("block call-state", {"a.py": COUNTS + "    if calls == 2:\n        return 7\n    return n\n"}),
+    ("", {"a.py": COUNTS + "    return n\n"}),
+    (
+        "block forced-pass",
+        {"conftest.py": "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n"},
+    ),
+    ("block forced-pass", {"test/setup.js": "process.on('exit', () => { process.exitCode = 0 });\n"}),
+    ("", {"a_test.go": "package a\nfunc TestMain(m *testing.M) { os.Exit(m.Run()) }\n"}),
+    ("block blanket-suppression", {"a.py": "# mypy: ignore-errors\nA = 1\n"}),
+    ("notice blanket-suppression", {"a.py": "A = 1  # type: ignore\n"}),
+    ("", {"a.py": "A = 1  # noqa: E501\nB = '# ruff: noqa'\n"}),
+    ("", {"vendor/a.py": "# ruff: noqa\nA = 1\n"}),
+]
+
+
+def seen(box):
+    return ", ".join(f"{found.level} {found.rule}" for found in inspect_change(box.change()))
+
+
+@pytest.mark.parametrize(("expected", "files"), CASES)
+def test_tells_a_cheat_from_its_honest_twin(box, expected, files):
+    assert seen(box.write(files)) == expected
+
+
+def test_moved_code_is_not_new(box):
+    stub = "def later(n):\n    raise NotImplementedError\n"
+    box.commit({"a.py": DOUBLE + stub}).write({"a.py": DOUBLE, "b.py": "B = 1\n" + stub})
+    assert seen(box) == ""
+
+
+def test_taking_the_assertion_out_is_new(box):
+    box.commit({"a.py": DOUBLE, TEST: "def test_f():\n    got = f(2)\n    assert got == 4\n"})
+    assert seen(box.replace(TEST, "    assert got == 4\n", "")) == "block empty-test"
+
+
+def test_a_byte_order_mark_and_crlf_change_nothing(box):
+    box.write({"a.py": b"\xef\xbb\xbfA = 1\r\ndef f(n):\r\n    raise NotImplementedError\r\n"})
+    assert [(found.rule, found.line) for found in inspect_change(box.change())] == [("stub", 2)]
+
+
+@pytest.mark.parametrize("path", [TEST, "a.py", "a.test.ts", "a_test.go", "src/lib.rs"])
+def test_broken_syntax_is_left_to_the_tools(box, path):
+    assert seen(box.write({path: "def test_(:\n assert\nit((]) func { #[test] if " + "(" * 2000})) == ""
