@@ -350,6 +350,18 @@ class TestMonorepo:
         found = self.commands(box, self.workspace({"lint": lint}, {"lint": "eslint --fix ."}))
         assert (found[""], found["packages/lib"]) == ({}, {"lint": "eslint ."})
 
+    @pytest.mark.parametrize(
+        ("script", "command"),
+        [
+            ("pnpm -r build && pnpm -r test", "pnpm -r build && pnpm --no-bail -r test"),
+            ("turbo run test -- --ci", "turbo run test --continue -- --ci"),
+        ],
+    )
+    def test_one_failing_member_does_not_hide_the_others(self, box, script, command):
+        assert self.commands(box, self.workspace({"test": script}, {"test": "mocha"})) == {
+            "": {"test": command}
+        }
+
     def test_root_tests_that_name_other_folders_do_not_cover_a_project(self, box):
         files = {
             "pyproject.toml": PYPROJECT + '[tool.ruff]\n[tool.pytest.ini_options]\ntestpaths = ["tests"]\n',

@@ -107,7 +107,7 @@ def _notes(plan: Plan) -> Iterator[str]:
         yield f"Not installed yet: {listing(labels)}. The gate is incomplete until you {remedy}."
     if not any(check.kind == "test" for check in plan.policy.checks):
         yield 'No tests were found. If there are some, add `test = "..."` under [commands].'
-    if len(plan.files) > 1 and plan.files[0].project.site.ignores(CONFIG_NAME):
+    if len(plan.files) > 1 and plan.files[0].project.site.ignores_any(CONFIG_NAME):
         yield f"Git ignores {CONFIG_NAME}. With several projects, only files that git sees are in force."
     if plan.in_force:
         yield "The edited config applies once a person runs `dw approve`."

@@ -13,6 +13,9 @@ from donewell.project.repo import Repo
 _SCRIPT_CALL = re.compile(
     r"\b(?:npm|pnpm|yarn|bun(?= run))\s+(?:-\S+\s+)*(?:run(?:-script)?\s+)?(?:-\S+\s+)*([\w:.-]+)"
 )
+_IN_EVERY_PACKAGE = re.compile(
+    r"\b(?:npm|pnpm|yarn|bun)(?=[^;&|\n]*\s(?:-r|-ws|--recursive|--filter|-*workspaces)\b)([^;&|\n]*)"
+)
 _MAKE_CALL = re.compile(r"(?:\bmake|\$\(MAKE\))((?:[ \t]+[\w.=/-]+)*)")
 _MAKE_VARIABLE = re.compile(r"^(?:export )?(\w+)[ \t]*[?:]?=[ \t]*(.*)$", re.MULTILINE)
 _FIRST_PROGRAM = re.compile(r"\s*(?:\w+=[^\s'\"$`]*\s+)*([\w./+-]+)(?:\s|$)")
@@ -46,6 +49,10 @@ def expand(command: str, folder: Path) -> str:
     """The command, followed by every package script and make recipe that it leads to. Nothing is run."""
     texts, seen = [command], set()
     for text in texts:
+        for name in (name for run in _IN_EVERY_PACKAGE.findall(text) for name in run.split()):
+            if ("members", name) not in seen:
+                seen.add(("members", name))
+                texts.extend(script for member in _members(folder) for script in _scripts(member, name))
         calls = [("script", name) for name in _SCRIPT_CALL.findall(text)]
         calls += [("make", name) for names in _MAKE_CALL.findall(text) for name in names.split()]
         for kind, name in calls:
@@ -87,6 +94,14 @@ def _scripts(folder: Path, name: str) -> list[str]:
         return [str(scripts[key]) for key in (f"pre{name}", name, f"post{name}") if key in scripts]
     except (ValueError, LookupError, TypeError):
         return []  # the package manager will say what is wrong with the file
+
+
+def _members(folder: Path) -> list[Path]:
+    """The packages of the workspace in a folder."""
+    declared = re.search(r'"workspaces"[^\]]*\]', _read(folder / "package.json"))
+    listing = declared[0] if declared else _read(folder / "pnpm-workspace.yaml")
+    patterns = re.findall(r"""(?:"|'|- )(?:\./)?(\w[\w.*/@-]*)""", re.sub(r"\*+", "*", listing))
+    return [path.parent for pattern in patterns for path in folder.glob(f"{pattern}/package.json")]
 
 
 def _recipe(folder: Path, target: str) -> list[str]:

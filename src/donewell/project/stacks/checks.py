@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Container, Iterator
+from functools import cache
 
 from donewell.project.stacks.commands import Candidate, Use, runnable, use_in, usual_candidate
 from donewell.project.stacks.registry import STACKS, TOOLS
@@ -14,6 +15,7 @@ from donewell.project.stacks.usage.precommit import hook_calls
 from donewell.project.stacks.usage.shell import Call
 
 
+@cache
 def stacks_in(site: Site) -> list[Stack]:
     return [stack for stack in STACKS if stack.is_used(site)]
 
@@ -23,7 +25,7 @@ def choose_checks(site: Site, calls: list[Call], projects: Container[str]) -> li
     scope = Scope(site, projects)
     chosen = [*static_checks(scope), *suite_checks(scope), *build_check(scope)]
     chosen += _from_calls(site, calls, chosen)
-    for stack in (stack for stack in STACKS if stack.is_used(site) or not stack.manifests):
+    for stack in (stack for stack in STACKS if stack in stacks_in(site) or not stack.manifests):
         for candidate in _assumed(site, stack, chosen):
             chosen.append(candidate._replace(assumed=True))
     if not any(check.role == "test" for check in chosen):
@@ -36,7 +38,7 @@ def choose_checks(site: Site, calls: list[Call], projects: Container[str]) -> li
 def choose_formatters(site: Site, calls: list[Call]) -> dict[str, str]:
     """Glob to command, for the kinds of file that the project has."""
     calls = [*calls, *(call for task in checking_tasks(site) for call in task.calls if call.site is site)]
-    calls += [call for place in site.upwards() for call in hook_calls(place)]
+    calls += [call for place in site.upwards for call in hook_calls(place)]
     called = [use.tool for use in map(use_in, calls) if use and use.tool.rewrites]
     configured = [tool for tool in TOOLS if tool.rewrites and _evidence(site, tool)]
     formatters: dict[str, str] = {}
@@ -60,7 +62,11 @@ def _from_calls(site: Site, calls: list[Call], chosen: list[Candidate]) -> list[
     for (tool, _), uses in by_instance.items():
         stack = TOOLS[tool]
         is_bundler = tool.role == "build" and tool.usual_arguments(site) is None
-        if (stack.manifests and not stack.is_used(site)) or is_bundler or _is_taken(tool, chosen + found):
+        if (
+            (stack.manifests and stack not in stacks_in(site))
+            or is_bundler
+            or _is_taken(tool, chosen + found)
+        ):
             continue
         whole = [use for use in uses if use.can_be_copied and not use.is_partial]
         if whole:

@@ -1,6 +1,7 @@
 """Turns a command that the project runs into one that a gate may run: it only reads, and it ends."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from donewell.project.stacks.registry import TOOLS, tool_called
@@ -91,6 +92,7 @@ class Use(NamedTuple):
         return not self.call.entangled and _essence(fit) == _essence(written)
 
 
+@cache
 def use_in(call: Call) -> Use | None:
     if re.search(r" (--version|--help|version)$", call.text):
         return None

@@ -54,8 +54,9 @@ def missing_checks(text: str, project: Project) -> Iterator[tuple[str, Candidate
     document = tomlkit.parse(text).unwrap()
     long_forms = [options.get("command", "") for options in document.get("checks", {}).values()]
     written = [f" {command} " for command in [*document.get("commands", {}).values(), *long_forms]]
+    names = {*document.get("commands", {}), *document.get("checks", {})}
     for key, check in offers(project).items():
-        if isinstance(check, Candidate):
+        if isinstance(check, Candidate) and (check.tool or check.role not in names):
             signs = [check.command, *([check.tool.call] if check.tool else [])]
             if not any(f" {sign} " in command for sign in signs for command in written):
                 yield key, check

@@ -30,7 +30,7 @@ def _tsc_target(site: Site) -> str:
 def _eslint_target(site: Site) -> str | None:
     """From version 9 on, it refuses to run with only an old `.eslintrc`."""
     major = re.search(r"\d+", str(_dependencies(site).get("eslint")))
-    has_new_config = any(place.find("eslint.config.*") for place in site.upwards())
+    has_new_config = any(place.find("eslint.config.*") for place in site.upwards)
     return None if major and int(major[0]) >= 9 and not has_new_config else "."
 
 
@@ -130,9 +130,9 @@ class Node(Stack):
     def supply(self, site: Site, tool: Tool) -> Supply:
         if tool.program in _RUNTIMES:
             return Supply(site.finds_program(tool.program), True, f"install {tool.program}")
-        expected = tool.role == "test" or any(self.declaration(place, tool) for place in site.upwards())
+        expected = tool.role == "test" or any(self.declaration(place, tool) for place in site.upwards)
         install = f"run `{manager(site)} install`" if expected else ""
-        if any((place.path / ".pnp.cjs").is_file() for place in site.upwards()):
+        if any((place.path / ".pnp.cjs").is_file() for place in site.upwards):
             return Supply(expected, expected, install, "yarn run")  # there is no node_modules
         return Supply(site.finds_program(tool.program), expected, install)
 

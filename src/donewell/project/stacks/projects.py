@@ -56,7 +56,7 @@ def find_projects(survey: Survey) -> list[Project]:
     packages = _folders_by_package(list(sites.values()))
     projects: dict[str, Project] = {}
     for folder, site in sites.items():
-        above = [projects[place.folder] for place in site.upwards() if place.folder in projects]
+        above = [projects[place.folder] for place in site.upwards if place.folder in projects]
         checks = _uncovered(site, choose_checks(site, calls[folder], sites), above)
         if not folder or any(check.is_ready and check.role != "build" for check in checks):
             formatters = choose_formatters(site, calls[folder])
@@ -161,5 +161,5 @@ def _needs(site: Site, packages: dict[tuple[str, str], str]) -> list[str]:
             by_name = {packages[key] for name in package.requires if (key := (stack.name, name)) in packages}
             by_path = {place.join(path) for path in package.paths if place.at(path).files}
             folders += sorted((by_name | by_path) - set(folders))
-    outside = [name for name in folders[1:] if site not in site.survey.site(name).upwards()]
+    outside = [name for name in folders[1:] if site not in site.survey.site(name).upwards]
     return sorted(posixpath.relpath(f"/{name}", f"/{site.folder}") for name in outside)

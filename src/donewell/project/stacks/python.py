@@ -211,7 +211,7 @@ class Python(Stack):
         program = manager(site).lower()
         launcher = f"{program} run"
         if program == "uv":
-            is_locked = any(place.has("uv.lock") for place in site.upwards())
+            is_locked = any(place.has("uv.lock") for place in site.upwards)
             launcher += (" --frozen" if is_locked else " --no-sync") + (group.option if group else "")
         if not expected:
             return Supply(site.finds_program(tool.program))
@@ -243,5 +243,5 @@ class Python(Stack):
 
 def _group_with(site: Site, tool: Tool) -> Group | None:
     name = tool.package or tool.program
-    found = [group for place in site.upwards() for group in groups(place) if name in group.names]
+    found = [group for place in site.upwards for group in groups(place) if name in group.names]
     return min(found, key=lambda group: not group.usual, default=None)

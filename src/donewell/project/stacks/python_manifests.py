@@ -25,8 +25,9 @@ class Group(NamedTuple):
     option: str = ""  # what `uv run` needs in order to include it
 
 
+@cache
 def manager(site: Site) -> str:
-    for place in site.upwards():
+    for place in site.upwards:
         if place.has("uv.lock"):
             return "uv"
         if place.has("poetry.lock") or place.table(_MANIFEST, "tool.poetry"):

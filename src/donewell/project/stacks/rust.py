@@ -60,7 +60,7 @@ class Rust(Stack):
         if command == "rustfmt":  # alone, it assumes the 2015 edition
             editions = (
                 dig(place.data(_MANIFEST), f"{table}.edition", str)
-                for place in site.upwards()
+                for place in site.upwards
                 for table in ("package", "workspace.package")
             )
             return f"rustfmt --edition {next(filter(str.isdigit, editions), '2015')}"

@@ -7,8 +7,8 @@ import json
 import posixpath
 import shutil
 import tomllib
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,10 +29,13 @@ class Survey:
         kept = [path for path in untracked if BYPRODUCTS.isdisjoint(path.split("/"))]
         self.paths = sorted([*repo.git_list("ls-files", "-z"), *kept])
         self.unreadable: dict[str, str] = {}  # path: why
+        self.which = cache(shutil.which)
         self._sites: dict[str, Site] = {}
 
     def site(self, folder: str) -> "Site":
-        return self._sites.setdefault(folder, Site(self, folder))
+        if folder not in self._sites:
+            self._sites[folder] = Site(self, folder)
+        return self._sites[folder]
 
 
 class Site:
@@ -42,6 +45,7 @@ class Site:
         self.survey = survey
         self.folder = folder
         self.path = Path(survey.repo.root, folder)
+        self._found: dict[tuple[str, ...], str | None] = {}
         self._parsed: dict[str, Any] = {}
 
     @cached_property
@@ -57,11 +61,11 @@ class Site:
         """The files and folders directly in this one."""
         return list(dict.fromkeys(path.partition("/")[0] for path in self.files))
 
-    def upwards(self) -> Iterator["Site"]:
+    @cached_property
+    def upwards(self) -> list["Site"]:
         """This folder, then each one above it."""
-        yield self
-        if self.folder:
-            yield from self.survey.site(posixpath.dirname(self.folder)).upwards()
+        parent = posixpath.dirname(self.folder).strip("/")
+        return [self, *(self.survey.site(parent).upwards if self.folder else [])]
 
     def join(self, name: str) -> str:
         """A name's path from the repository's root."""
@@ -76,13 +80,18 @@ class Site:
         return self.files[place : place + 1] == [name]
 
     def find(self, *patterns: str) -> str | None:
-        return next((name for pattern in patterns for name in fnmatch.filter(self.names, pattern)), None)
+        """The first name that fits the earliest pattern."""
+        if patterns not in self._found:
+            matches = (name for pattern in patterns for name in fnmatch.filter(self.names, pattern))
+            self._found[patterns] = next(matches, None)
+        return self._found[patterns]
 
-    def ignores(self, name: str) -> bool:
-        return self.survey.repo.run("check-ignore", "--quiet", "--", self.join(name)).returncode == 0
+    def ignores_any(self, *names: str) -> bool:
+        paths = (f"./{self.join(name)}" for name in names)
+        return self.survey.repo.run("check-ignore", "--no-index", "--", *paths).returncode == 0
 
     def finds_program(self, name: str) -> bool:
-        return shutil.which(name, path=self._search_path) is not None
+        return self.survey.which(name, path=self._search_path) is not None
 
     @cached_property
     def _search_path(self) -> str:

@@ -135,7 +135,7 @@ def paths_reach(parent: Site, child: Site, words: list[str]) -> bool:
     """Whether a command's words name no folder at all, or one that overlaps `child`."""
     stems = [re.split(r"[*{]", word.strip("'\""))[0] for word in words if not word.startswith(("-", "*"))]
     folders = [site.folder for stem in stems if stem and (site := parent.at(stem)).files]
-    lineage = {site.folder for site in child.upwards()}
+    lineage = {site.folder for site in child.upwards}
     return not folders or any(name in lineage or name.startswith(f"{child.folder}/") for name in folders)
 
 

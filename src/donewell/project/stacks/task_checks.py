@@ -6,11 +6,12 @@ which the base already has in one tool cannot hide the results of the next.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from donewell.project.stacks.commands import Candidate, Use, is_unfit, use_in
 from donewell.project.stacks.site import Site
 from donewell.project.stacks.task_scope import HOUSEKEEPING, ROLE_BY_NAME, Scope, compiles, stack_of
-from donewell.project.stacks.usage.scripts import fanned_out
+from donewell.project.stacks.usage.scripts import fanned_out, to_the_end
 from donewell.project.stacks.usage.shell import Call
 from donewell.project.stacks.usage.tasks import Task, task_names, tasks_named
 
@@ -24,6 +25,7 @@ _OUTPUT_FOLDERS = ("dist", "build", "lib", "out", ".next", ".output")
 Keyed = tuple[object, Candidate]  # the key is the same for runs that would repeat each other
 
 
+@cache
 def checking_tasks(site: Site) -> list[Task]:
     names = [name for name in task_names(site) if _CHECKING.match(name) and not _NOT_CHECKING.search(name)]
     names.sort(key=lambda name: (name not in ROLE_BY_NAME, bool(_ONLY_FORMATS.match(name)), len(name)))
@@ -46,7 +48,7 @@ def build_check(scope: Scope) -> Iterator[Candidate]:
         work = [call for call in task.calls if not HOUSEKEEPING.match(call.text)]
         only_bundles = work and all(call.site is site and _bundles(call) for call in work)
         is_tracked = "dist" in site.names
-        if only_bundles and not is_tracked and any(site.ignores(f"{name}/x") for name in _OUTPUT_FOLDERS):
+        if only_bundles and not is_tracked and site.ignores_any(*(f"{name}/x" for name in _OUTPUT_FOLDERS)):
             yield scope.unknown("build", task.invocation, work[0], task.source)
 
 
@@ -70,7 +72,11 @@ def _in_task(scope: Scope, task: Task, top: Task) -> list[Keyed]:
     if top.name.startswith("format") and all(fanned_out(call.text) for call in calls):
         role = "format"
     if role and not uses and task is top:
-        return [(task.invocation, scope.unknown(role, task.invocation, calls[-1], task.source))]
+        stops_early = (
+            len(calls) == 1 and calls[0].is_plain and to_the_end(calls[0].written) != calls[0].written
+        )
+        command = to_the_end(calls[0].written) if stops_early else task.invocation
+        return [(task.invocation, scope.unknown(role, command, calls[-1], task.source))]
     return found
 
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Container
+from functools import cache
 
 from donewell.project.process import quote
 from donewell.project.stacks.commands import Candidate, Use, is_unfit, use_in
@@ -64,10 +65,9 @@ class Scope:
         if any(name in TEST_NAMES or name in ROLE_BY_NAME for name in in_some):
             return False
         names = scripts.fanned_out(call.text) or in_some
-        tasks = (task for name in names for site in members(self.site) for task in tasks_named(site, name))
-        return all(Scope(task.site, ())._is_fit(task) for task in tasks)
+        return all(_is_fit_everywhere(self.site, name) for name in names)
 
-    def _is_fit(self, task: Task) -> bool:
+    def is_fit(self, task: Task) -> bool:
         if task.name in TEST_NAMES:
             return self.suits_a_test(task)
         if task.name.startswith("format") and not all(map(use_in, task.calls)):
@@ -76,6 +76,13 @@ class Scope:
             use for use in map(use_in, task.calls) if use and use.tool.role != "build" and not compiles(use)
         ]
         return not any(map(is_unfit, task.calls)) and all(use.is_fit_as_written for use in uses)
+
+
+@cache
+def _is_fit_everywhere(workspace: Site, script: str) -> bool:
+    return all(
+        Scope(site, ()).is_fit(task) for site in members(workspace) for task in tasks_named(site, script)
+    )
 
 
 def compiles(use: Use) -> bool:

@@ -7,6 +7,7 @@ from donewell.project.stacks.commands import INSTALLS, Candidate, is_unfit, use_
 from donewell.project.stacks.registry import STACKS
 from donewell.project.stacks.stack import Supply
 from donewell.project.stacks.task_scope import CLEANING, HOUSEKEEPING, ROLE_BY_NAME, TEST_NAMES, Scope
+from donewell.project.stacks.usage.scripts import fanned_out, to_the_end
 from donewell.project.stacks.usage.shell import Call
 from donewell.project.stacks.usage.tasks import Task, tasks_named
 
@@ -45,7 +46,8 @@ def _pieces(scope: Scope, step: Task | Call) -> list[Candidate]:
         return []
     pieces = [piece for inner in step.steps for piece in _pieces(scope, inner)]
     runs = [piece for piece in pieces if piece.tool]
-    if not step.calls or len(runs) > 1 or not scope.suits_a_test(step):
+    stops_early = any(_as_a_test(call) != call.written for call in step.calls)
+    if not step.calls or len(runs) > 1 or stops_early or not scope.suits_a_test(step):
         return pieces
     command = scope.from_here(step, step.invocation)
     if runs:
@@ -59,8 +61,13 @@ def _pieces_of_call(scope: Scope, call: Call) -> list[Candidate]:
         run = use.candidate()
         return [run._replace(command=scope.from_here(call, run.command))] if run else []
     if call.is_plain and scope.suits_a_test(call):
-        return [scope.unknown("test", scope.from_here(call, call.written), call, call.source)]
+        return [scope.unknown("test", scope.from_here(call, _as_a_test(call)), call, call.source)]
     return []
+
+
+def _as_a_test(call: Call) -> str:
+    runs_tests = any(name in TEST_NAMES for name in fanned_out(call.text))
+    return call.written.replace(call.text, to_the_end(call.text)) if runs_tests else call.written
 
 
 def _joined(pieces: list[Candidate], task: Task) -> list[Candidate]:

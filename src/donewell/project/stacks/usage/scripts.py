@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from functools import cache
 
 from donewell.project.process import quote
 from donewell.project.stacks.site import Site, dig
@@ -24,14 +25,16 @@ _IN_EVERY_PACKAGE = re.compile(
     r"(turbo|lerna|nx run-many|yarn workspaces) "
     r"|(npm|pnpm|bun) (.* )?(-r|-ws|--ws|--recursive|recursive|--workspaces|--filter|-F)([ =]|$)"
 )
+_GO_ON = {"pnpm": "--no-bail", "lerna": "--no-bail", "turbo": "--continue"}
 _IN_SOME_PACKAGES = re.compile(
     r"(yarn workspace|nx (?!run-many)\S+) "
     r"|(npm|pnpm|bun|turbo|lerna) (.* )?(--filter|-F|--workspace|--scope)[ =](?!\S*\*)"
 )
 
 
+@cache
 def manager(site: Site) -> str:
-    for place in site.upwards():
+    for place in site.upwards:
         declared = dig(place.data(MANIFEST), "packageManager", str).partition("@")[0]
         if declared in _LOCK_FILES.values():
             return declared
@@ -72,6 +75,18 @@ def program_run_by(command: str) -> str:
 def fanned_out(command: str) -> list[str]:
     """If a command runs a script in every package of a workspace, the words that may name it."""
     return _words(command) if _IN_EVERY_PACKAGE.match(command) and not aimed_at_some(command) else []
+
+
+def to_the_end(command: str) -> str:
+    """The same run in every package, but one that goes on after a package fails."""
+    program, _, rest = command.partition(" ")
+    flag = _GO_ON.get(program)
+    if not flag or flag in command or not fanned_out(command):
+        return command
+    if program == "pnpm":  # it passes whatever follows the script's name to the script
+        return f"pnpm {flag} {rest}"
+    own, separator, passed = command.partition(" -- ")
+    return f"{own} {flag}{separator}{passed}"
 
 
 def aimed_at_some(command: str) -> list[str]:
