@@ -2,7 +2,7 @@
 
 from donewell.flow.item import Item
 from donewell.flow.items import open_item
-from donewell.flow.messages import intent_of
+from donewell.gate.intent import intent_of
 from donewell.gate.subject import Request
 from donewell.project.repo import Repo
 

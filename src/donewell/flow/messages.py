@@ -1,13 +1,11 @@
-"""Conventional Commit messages, and what they say about a change."""
+"""Conventional Commit messages: checked when the agent writes one, derived from the ask when it does not."""
 
 import re
 
-from donewell.gate.subject import Intent
+from donewell.gate.intent import SUBJECT, TYPES
 from donewell.project.errors import DwError
 
-TYPES = ("feat", "fix", "refactor", "perf", "docs", "test", "build", "ci", "style", "chore", "revert")
 _LONGEST_SUBJECT = 100
-_SUBJECT = re.compile(rf"({'|'.join(TYPES)})(\([^()\s][^()]*\))?!?: \S")
 _TYPE_OF_ASK = {
     "docs": r"\b(typos?|readme|docs?|documentation|docstrings?|comments?|spelling)\b",
     "refactor": r"^\W*(please )?(refactor|rename|move|extract|simplify|clean|tidy|inline|split|deduplicate)",
@@ -19,7 +17,7 @@ _TYPE_OF_ASK = {
 
 def checked_message(message: str) -> str:
     subject, _, body = message.replace("\r\n", "\n").strip().partition("\n")
-    if not _SUBJECT.match(subject):
+    if not SUBJECT.match(subject):
         raise DwError(
             f"the message must start like `fix(scope): what changed`. The types: {', '.join(TYPES)}."
         )
@@ -32,7 +30,7 @@ def checked_message(message: str) -> str:
 
 def message_from_ask(ask: str) -> str:
     line = " ".join(ask.strip().partition("\n")[0].split()).rstrip(".")
-    if not _SUBJECT.match(line):
+    if not SUBJECT.match(line):
         text = re.sub(r"^(please )?(fix:? )?", "", line, flags=re.IGNORECASE) or line
         line = f"{type_of_ask(ask)}: {text[0].lower() + text[1:] if text[1:2].islower() else text}"
     return (
@@ -46,10 +44,3 @@ def type_of_ask(ask: str) -> str:
     return next(
         (name for name, words in _TYPE_OF_ASK.items() if re.search(words, ask[:300], re.IGNORECASE)), "feat"
     )
-
-
-def intent_of(subjects: list[str]) -> Intent:
-    types = [found[1] if (found := _SUBJECT.match(subject)) else None for subject in subjects]
-    if "feat" in types or "fix" in types:
-        return "behaviour"
-    return "other" if types and all(types) else "unknown"

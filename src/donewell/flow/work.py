@@ -7,9 +7,10 @@ from donewell.flow import events
 from donewell.flow.gating import item_request
 from donewell.flow.item import Item
 from donewell.flow.items import create_item, current_item, one_at_a_time, open_item, record, working_on
-from donewell.flow.messages import checked_message, intent_of, message_from_ask
+from donewell.flow.messages import checked_message, message_from_ask
 from donewell.flow.steps import Step, next_step, row_for
 from donewell.gate.engine import Watcher, run_gate
+from donewell.gate.intent import intent_of
 from donewell.gate.subject import Request, Subject
 from donewell.gate.tiers import floor_of_ask
 from donewell.gate.verdict import EXIT_CODES, Report

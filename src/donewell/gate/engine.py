@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from donewell.gate.inspection import inspect, policy_notices
-from donewell.gate.proofs import PROOFS
+from donewell.gate.proofs import NEVER_BLOCKING, PROOFS
 from donewell.gate.receipts import Receipts, engine_version
 from donewell.gate.stillness import disturbances
 from donewell.gate.subject import Request, Subject
@@ -96,6 +96,10 @@ class _Gate:
                 self._lab = Lab(self.subject, self.receipts, self.cancel, self.deadline)
             return self._lab
 
+    @property
+    def _rows(self) -> list[Row]:
+        return [judgement.row for judgement in list(self.judgements.values())]
+
     def _tier(self, floor: Floor) -> int:
         lowered = self.request.lowered_from is not None and floor.tier <= self.request.lowered_from
         return self.request.tier if lowered else max(self.request.tier, floor.tier)
@@ -118,11 +122,14 @@ class _Gate:
         if failed or self.subject.is_empty:
             return
         inputs = [
-            self.request.intent,
+            self.subject.intent,
             self.subject.policy,
             [self.subject.surroundings(check) for check in suites],
         ]
         for name in (name for name, from_tier in PROOFS.items() if from_tier <= tier):
+            is_settled = self.request.fail_fast or any(row.status == "fail" for row in self._rows)
+            if name in NEVER_BLOCKING and is_settled:
+                continue
             if not self.cancel.is_set() and not self._recall(name, inputs):
                 self._work_out(name, inputs, lambda: self._proof(name, suites), keep=True)  # noqa: B023
 
@@ -132,7 +139,7 @@ class _Gate:
         finished = (check for check in checks if not _never_ran(self.judgements[check.label]))
         runs = ((check, self.lab.on_change(check)) for check in finished)
         suites = [Suite(check, green) for check, green in runs if green.tests is not None]
-        case = Case(self.subject.change, self.lab, suites, self.request.intent)
+        case = Case(self.subject.change, self.lab, suites, self.subject.intent, self._rows)
         judgement: Judgement | None = importlib.import_module(f"donewell.gate.proofs.{name}").prove(case)
         if self.cancel.is_set():
             return Judgement(Row(name=name, status="stopped"))

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from donewell.gate.debt import new_complaints, split_diagnostics
 from donewell.gate.failures import judge_failures
+from donewell.gate.history import SuiteHistory
 from donewell.gate.lab import Lab
-from donewell.gate.likely import SuiteHistory, likely_to_fail
+from donewell.gate.likely import likely_to_fail
 from donewell.gate.outcome import Diagnostic, Outcome
 from donewell.gate.scratch import lacks_build_output
 from donewell.gate.verdict import DEBT_REMEDY, Judgement, Row, gap, judged, status_of

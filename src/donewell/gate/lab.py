@@ -12,11 +12,12 @@ from msgspec.structs import replace
 
 from donewell.gate.commands import expand, missing_program, rewrites_files, without_fixing
 from donewell.gate.execute import execute
+from donewell.gate.history import lacks_callers, save_callers
 from donewell.gate.launch import Launch
 from donewell.gate.outcome import Diagnostic, Outcome, Selection
 from donewell.gate.receipts import Receipts
 from donewell.gate.runners import runner_for
-from donewell.gate.runners.python_path import add_site_probe
+from donewell.gate.runners.python_path import add_probe
 from donewell.gate.scratch import bytecode_folder, drop_bytecode, scratch_tree, scratch_variables
 from donewell.gate.subject import Subject
 from donewell.project import store
@@ -132,15 +133,19 @@ class Lab:
             selection,
             stop_early=tolerated is not None,
             tolerated=tolerated or [],
+            record_calls=place is self.repo and not selection and lacks_callers(self.repo, check),
         )
         if place is not self.repo:
             launch.environment |= {"DW_REAL_ROOT": self.repo.root, "DW_SCRATCH_ROOT": place.root}
-            add_site_probe(launch)
+            add_probe(launch, "site")
         log = Path(self.repo.shared_state("logs", f"{name}.log"))
         try:
-            return execute(check, launch, log, min(seconds, self.deadline - time.monotonic()), self.cancel)
+            outcome = execute(check, launch, log, min(seconds, self.deadline - time.monotonic()), self.cancel)
         finally:
             shutil.rmtree(reports, ignore_errors=True)
+        if launch.record_calls and outcome.executed and not outcome.stopped_early:
+            save_callers(self.repo, check, launch.callers)
+        return outcome
 
     def _environment(self, check: Check, place: Repo) -> dict[str, str]:
         environment = project_environment(self.repo, check.folder) | {"DW_INSIDE_GATE": place.root}

@@ -26,7 +26,9 @@ class Launch:
     selection: Selection | None = None
     stop_early: bool = False  # at the first failure of a test that is not `tolerated`
     tolerated: list[str] = field(default_factory=list)
+    record_calls: bool = False
     stopped_early: bool = False
+    callers: dict[str, list[str]] = field(default_factory=dict)
 
     def extend(self, variable: str, value: str, separator: str) -> None:
         self.environment[variable] = separator.join(filter(None, [value, self.environment.get(variable)]))
@@ -38,6 +40,9 @@ class Launch:
             "reports": str(self.reports),
             "files": [str(self.root / path) for path in selection.files],
             "ids": selection.ids,
+            "whole_files": [str(self.root / path) for path in selection.whole_files],
+            "root": str(self.root),
+            "record_calls": self.record_calls,
             "stop_early": self.stop_early,
             "tolerated": self.tolerated,
         }

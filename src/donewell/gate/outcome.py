@@ -50,6 +50,7 @@ class Selection(msgspec.Struct, frozen=True):
 
     files: list[str]
     ids: list[str] = []  # if given, only these tests of those files
+    whole_files: list[str] = []  # those of the files that `ids` does not narrow
 
     @classmethod
     def of(cls, tests: list[TestResult]) -> "Selection | None":

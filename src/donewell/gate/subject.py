@@ -1,10 +1,11 @@
 """What a gate judges: one change, under one policy."""
 
 import posixpath
-from typing import Literal
+from functools import cached_property
 
 import msgspec
 
+from donewell.gate.intent import Intent, intent_of
 from donewell.gate.receipts import surroundings
 from donewell.project.base import Base, choose_base
 from donewell.project.change import Change
@@ -15,8 +16,6 @@ from donewell.project.kinds import kind_of
 from donewell.project.policy import Policy, choose_policy_for, contains
 from donewell.project.repo import Repo
 from donewell.project.snapshot import take_snapshot
-
-Intent = Literal["behaviour", "other", "unknown"]  # `behaviour`: it is said to be a fix or a feature
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):
@@ -66,6 +65,14 @@ class Subject:
         if check.label not in self._surroundings:
             self._surroundings[check.label] = surroundings(self.repo, check)
         return self._surroundings[check.label]
+
+    @cached_property
+    def intent(self) -> Intent:
+        """As the request says, or else as the commits since the base do."""
+        if self.request.intent != "unknown" or self.base.commit in (None, self.snapshot.head):
+            return self.request.intent
+        subjects = self.repo.git_or_none("log", "--no-merges", "--format=%s", f"{self.base.commit}..HEAD")
+        return intent_of((subjects or "").splitlines())
 
     @property
     def is_empty(self) -> bool:

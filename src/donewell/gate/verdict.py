@@ -20,6 +20,8 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     seconds: float = 0
     summary: str = ""
     log: str | None = None
+    tests: dict[str, str] = {}  # of the red proof: how each new test stands
+    uncovered: dict[str, list[int]] = {}  # of the coverage proof: the changed lines that were not reached
 
 
 class Judgement(msgspec.Struct, frozen=True):

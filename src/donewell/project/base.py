@@ -17,6 +17,7 @@ class Base(msgspec.Struct, frozen=True):
     label: str  # for people: what it is, and why it was chosen
     # For a base that holds uncommitted work: the committed tree whose config applies, if it has one.
     policy_tree: str | None = None
+    commit: str | None = None
 
 
 def in_ci() -> bool:
@@ -49,7 +50,7 @@ def choose_base(
 
 
 def _at(repo: Repo, commit: str, why: str) -> Base:
-    return Base(repo.tree_of(commit), f"{commit[:10]} ({why})")
+    return Base(repo.tree_of(commit), f"{commit[:10]} ({why})", commit=commit)
 
 
 def _fork_point(repo: Repo, snapshot: Snapshot, other: str, why: str) -> Base | None:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from donewell.gate.intent import Intent
 from donewell.gate.lab import Lab
 from donewell.gate.outcome import Outcome
-from donewell.gate.subject import Intent
+from donewell.gate.verdict import Row
 from donewell.project.change import Change
 from donewell.project.config import Check
 
@@ -23,3 +24,4 @@ class Case:
     lab: Lab  # `project.trees.edit_tree` builds a tree, and `lab.on_tree` runs a suite on it
     suites: list[Suite]
     intent: Intent
+    earlier: list[Row]  # the checks and proofs so far

@@ -19,6 +19,7 @@ def read_probe_reports(launch: Launch) -> list[TestResult]:
         if report.get("not_reached"):
             raise Unreadable(f"the run ended before {report['not_reached']} of its tests had run")
         launch.stopped_early |= bool(report.get("stopped_early"))
+        launch.callers |= report.get("callers", {})
         for row in report["tests"]:
             row["path"] = locate(row.get("path"))
             row.setdefault("id", " > ".join([row["path"] or "", *row["titles"]]))

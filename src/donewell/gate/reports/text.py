@@ -40,7 +40,7 @@ def plain(output: str) -> str:
 
 def read_diagnostics(launch: Launch, log: str) -> list[Diagnostic]:
     locate = cache(launch.locate)
-    found = []
+    found: list[Diagnostic] = []
     headline, heading = "", None
     for text in _lines(log):
         if len(found) == MOST_LINES:

@@ -1,12 +1,11 @@
 """pytest, through a plugin that the environment loads, so that it also works behind make, uv or Poetry."""
 
-import os
 import re
 
-from donewell.gate.launch import PROBES, Launch
+from donewell.gate.launch import Launch
 from donewell.gate.outcome import TestResult
 from donewell.gate.reports.probe import read_probe_reports
-from donewell.gate.runners.python_path import keeps_python_path
+from donewell.gate.runners.python_path import add_probe, keeps_python_path
 
 SELECTS = True
 _CALL = re.compile(r"(?<![\w.-])py\.?test(\.exe)?(?![\w./-])")
@@ -18,7 +17,7 @@ def recognises(command: str, expanded: str) -> bool:
 
 
 def prepare(launch: Launch) -> None:
-    launch.extend("PYTHONPATH", str(PROBES / "for_pytest"), os.pathsep)
+    add_probe(launch, "for_python")
     launch.extend("PYTEST_PLUGINS", "dw_pytest", ",")
     launch.write_orders("DW_ORDERS")
 

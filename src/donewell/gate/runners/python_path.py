@@ -14,9 +14,9 @@ def keeps_python_path(command: str, expanded: str) -> bool:
     return not _OVERWRITE.search(expanded.removeprefix(command)) and not _OWN_ENVIRONMENT.search(expanded)
 
 
-def add_site_probe(launch: Launch) -> None:
-    if str(PROBES / "for_python") not in launch.environment.get("PYTHONPATH", ""):
-        launch.extend("PYTHONPATH", str(PROBES / "for_python"), os.pathsep)
+def add_probe(launch: Launch, folder: str) -> None:
+    if str(PROBES / folder) not in launch.environment.get("PYTHONPATH", ""):
+        launch.extend("PYTHONPATH", str(PROBES / folder), os.pathsep)
 
 
 def mend_overwrite(launch: Launch) -> None:

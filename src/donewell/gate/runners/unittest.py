@@ -5,7 +5,7 @@ import re
 from donewell.gate.launch import Launch
 from donewell.gate.outcome import TestResult
 from donewell.gate.reports.probe import read_probe_reports
-from donewell.gate.runners.python_path import add_site_probe, keeps_python_path
+from donewell.gate.runners.python_path import add_probe, keeps_python_path
 
 SELECTS = True
 _CALL = re.compile(r"-m\s*unittest\b|\b(manage\.py|django-admin|-m\s*django)\s+test\b")
@@ -16,7 +16,8 @@ def recognises(command: str, expanded: str) -> bool:
 
 
 def prepare(launch: Launch) -> None:
-    add_site_probe(launch)
+    add_probe(launch, "for_python")
+    add_probe(launch, "site")
     launch.write_orders("DW_UNITTEST_ORDERS")
 
 

@@ -11,6 +11,8 @@ import unittest
 from collections.abc import Iterator
 from typing import Any
 
+from dw_calls import CallRecorder
+
 _plain_run = unittest.TextTestRunner.run
 
 
@@ -21,25 +23,29 @@ def _run(runner: Any, suite: Any) -> Any:
     with open(orders_path, encoding="utf-8") as file:
         orders = json.load(file)
     if orders["files"] and type(suite) is unittest.TestSuite:
-        suite = _selected(suite, [os.path.normpath(path) for path in orders["files"]], set(orders["ids"]))
+        suite = _selected(suite, orders)
     results: dict[str, dict[str, Any]] = {}
+    calls = CallRecorder(orders)
     runner.failfast = False  # a failure that the base has too must not hide the other tests
-    runner.resultclass = _recording(runner.resultclass, results, orders)
+    runner.resultclass = _recording(runner.resultclass, results, calls, orders)
     outcome = _plain_run(runner, suite)
     report = {"tests": list(results.values()), "stopped_early": outcome.shouldStop and orders["stop_early"]}
+    report["callers"] = calls.callers
     with open(os.path.join(orders["reports"], f"tests-{os.getpid()}.json"), "w", encoding="utf-8") as file:
         json.dump(report, file)
     return outcome
 
 
-def _recording(base: Any, results: dict[str, dict[str, Any]], orders: Any) -> Any:
+def _recording(base: Any, results: dict[str, dict[str, Any]], calls: Any, orders: Any) -> Any:
     class Recording(base):  # type: ignore[misc]
         def startTest(self, test: Any) -> None:
             results[test.id()] = _describe(test)
             self.began = time.perf_counter()
             super().startTest(test)
+            calls.start()
 
         def stopTest(self, test: Any) -> None:
+            calls.stop(test.id())
             super().stopTest(test)
             if test.id() in results:
                 results[test.id()]["seconds"] = time.perf_counter() - self.began
@@ -113,14 +119,15 @@ def _file_of(test: Any) -> str | None:
     return os.path.abspath(path) if path else None
 
 
-def _selected(suite: Any, files: list[str], ids: set[str]) -> unittest.TestSuite:
-    rank = {path: position for position, path in enumerate(files)}
-    chosen = [
-        test
-        for test in _flat(suite)
-        if _file_of(test) in rank
-        and (not ids or test.id() in ids or type(test).__module__ == "unittest.loader")
-    ]
+def _selected(suite: Any, orders: Any) -> unittest.TestSuite:
+    rank = {path: position for position, path in enumerate(orders["files"])}
+    ids = set(orders["ids"])
+
+    def is_wanted(test: Any) -> bool:
+        failed_to_load = type(test).__module__ == "unittest.loader"
+        return not ids or test.id() in ids or failed_to_load or _file_of(test) in orders["whole_files"]
+
+    chosen = [test for test in _flat(suite) if _file_of(test) in rank and is_wanted(test)]
     return unittest.TestSuite(sorted(chosen, key=lambda test: rank[str(_file_of(test))]))
 
 

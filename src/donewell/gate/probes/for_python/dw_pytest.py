@@ -10,6 +10,7 @@ import os
 from typing import Any
 
 import pytest
+from dw_calls import CallRecorder
 
 
 def _take_orders() -> Any:
@@ -50,6 +51,7 @@ class Recorder:
         self.results: dict[str, dict[str, Any]] = {}
         self.session: Any = None
         self.stopped_early = False
+        self.calls = CallRecorder(ORDERS)
 
     def pytest_sessionstart(self, session: Any) -> None:
         self.session = session
@@ -65,8 +67,14 @@ class Recorder:
         if RANK:
             # A parameter's text can differ between runs, so all of a function's rows run.
             functions = {name.partition("[")[0] for name in IDS}
-            chosen = [item for item in items if not IDS or item.nodeid.partition("[")[0] in functions]
+            chosen = [item for item in items if not IDS or _is_among(item, functions)]
             items[:] = sorted(chosen, key=lambda item: RANK.get(str(item.fspath), len(RANK)))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_call(self, item: Any) -> Any:
+        self.calls.start()
+        yield
+        self.calls.stop(item.nodeid.partition("[")[0])
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
@@ -93,6 +101,7 @@ class Recorder:
         report = {
             "tests": list(self.results.values()),
             "stopped_early": self.stopped_early,
+            "callers": self.calls.callers,
             "not_reached": 0 if self.stopped_early else max(0, expected - ran),
         }
         with open(
@@ -123,6 +132,10 @@ class Recorder:
             if ORDERS["stop_early"] and report.nodeid not in ORDERS["tolerated"]:
                 self.stopped_early = True
                 self.session.shouldfail = "stopping at the first new failure"
+
+
+def _is_among(item: Any, functions: set[str]) -> bool:
+    return item.nodeid.partition("[")[0] in functions or str(item.fspath) in ORDERS["whole_files"]
 
 
 def _error_of(report: Any) -> str:

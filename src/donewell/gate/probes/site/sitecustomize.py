@@ -38,7 +38,7 @@ def _follow_into_scratch(real: str, scratch: str) -> None:
 
 
 def _run_the_hidden_sitecustomize() -> None:
-    others = [path for path in sys.path if not os.path.exists(os.path.join(path, "dw_unittest.py"))]
+    others = [path for path in sys.path if not path.endswith(os.path.join("gate", "probes", "site"))]
     spec = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
     if spec and spec.loader:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
