@@ -1,4 +1,4 @@
-"""`dw guard explain` shows how a command would be judged. `dw guard undo` puts a role's stray changes back."""
+"""`dw guard explain` shows how a command would be judged; `dw guard undo` reverts a role's stray changes."""
 
 import argparse
 import os
@@ -30,7 +30,7 @@ def guard_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "subject",
         metavar="COMMAND|AGENT",
-        help="a quoted shell command (`-` reads it from standard input), which is never run; for undo, the id from the refusal",
+        help="a quoted command, which is never run (`-` reads standard input), or the id from a refusal",
     )
     parser.add_argument("--role", default="", help="judge it as this role's command")
 

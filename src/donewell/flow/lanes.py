@@ -22,7 +22,17 @@ _UI_FOLDERS = {
     "templates",
 }
 _SERVER_FOLDERS = {"api", "server", "backend"}
-_NOT_THE_PRODUCT = {"doc", "docs", "example", "examples", "vendor", "third_party", "benchmarks", "fixtures"}
+_NOT_THE_PRODUCT = {
+    "doc",
+    "docs",
+    "example",
+    "examples",
+    "vendor",
+    "third_party",
+    "benchmarks",
+    "fixtures",
+    "backend",
+}
 _OTHER_TEST_FOLDERS = {"spec", "specs", "testing", "t", "integration_tests", "integration-tests", "features"}
 _MOST_FOLDERS = 6
 
@@ -49,8 +59,9 @@ def propose_lanes(repo: Repo, folder: str, files: list[str]) -> dict[str, object
 
 def _unusual_test_folders(files: list[str]) -> list[str]:
     """Folders of tests with a name that `@tests` does not know, where helpers and fixtures live too."""
-    tops = {path.partition("/")[0] for path in files if "/" in path and kind_of(path) == "test"}
-    return sorted(f"{name}/" for name in tops & _OTHER_TEST_FOLDERS)
+    folders = tuple(f"{name}/" for name in _OTHER_TEST_FOLDERS)
+    tests = (path for path in files if path.startswith(folders) and kind_of(path) == "test")
+    return sorted({f"{path.partition('/')[0]}/" for path in tests})
 
 
 def _inline_tests(files: list[str]) -> list[str]:
@@ -59,9 +70,12 @@ def _inline_tests(files: list[str]) -> list[str]:
 
 
 def _interface_paths(files: list[str]) -> list[str]:
-    found = {_interface_path(path) for path in files if _is_interface(path)}
+    found: set[str] = set()
+    for path in files:
+        if (place := _interface_path(path)) not in found and _is_interface(path):
+            found.add(place)
     while True:
-        outermost = sorted(name for name in found if not any(_is_below(name, other) for other in found))
+        outermost = sorted(name for name in found if found.isdisjoint(_folders_above(name)))
         deepest = max((name.rstrip("/").count("/") for name in outermost), default=0)
         if len(outermost) <= _MOST_FOLDERS or not deepest:
             return outermost
@@ -74,8 +88,12 @@ def _interface_paths(files: list[str]) -> list[str]:
 
 def _is_interface(path: str) -> bool:
     folders = path.split("/")[:-1]
-    if kind_of(path) != "source" or any(name in _NOT_THE_PRODUCT or name[0] == "." for name in folders):
+    if language_of(path) not in (*_UI_LANGUAGES, "javascript") or kind_of(path) != "source":
         return False
+    if any(name in _NOT_THE_PRODUCT or name[0] == "." for name in folders):
+        return False
+    if path.endswith((".jinja", ".j2")):  # these also fill in changelogs and config files
+        return ".html" in path
     return language_of(path) in _UI_LANGUAGES or path.endswith(".jsx")
 
 
@@ -88,6 +106,7 @@ def _interface_path(path: str) -> str:
 def _server_folders(files: list[str], interface: list[str]) -> list[str]:
     """Server code that a framework keeps among the pages, such as `app/api/`."""
     found = set()
+    files = [path for path in files if not _SERVER_FOLDERS.isdisjoint(path.split("/"))]
     for outer in interface:
         for path in files:
             name, slash, _ = path.removeprefix(outer).partition("/")
@@ -100,5 +119,5 @@ def _may_hold_server(folder: str) -> bool:
     return _UI_FOLDERS.isdisjoint(folder.split("/"))  # `frontend/api/` is the client's side
 
 
-def _is_below(path: str, folder: str) -> bool:
-    return path != folder and folder.endswith("/") and path.startswith(folder)
+def _folders_above(path: str) -> list[str]:
+    return [path[: end + 1] for end, letter in enumerate(path[:-1]) if letter == "/"]

@@ -52,15 +52,19 @@ def fits(pattern: str, words: list[str]) -> bool:
 
 
 def _is_spelled(choice: str, word: str) -> bool:
-    if len(choice) == 2 and choice[0] == "-" and word[:1] == "-" and word[1:].isalpha() and len(word) < 6:
+    if _is_letters(choice, most=1) and _is_letters(word, most=4):
         return choice[1] in word  # one of several letters behind a single dash
     return matches(choice, word) or (choice[:1] == "-" and word.startswith(f"{choice}="))
+
+
+def _is_letters(word: str, most: int) -> bool:
+    return word[:1] == "-" and word[1:].isalpha() and len(word) <= most + 1
 
 
 def _options_in(word: str, takes_value: list[str]) -> list[tuple[str, str | None]]:
     """Names and values. A value of None is in the next word."""
     name, equals, value = word.partition("=")
-    if word.startswith("--") or name in takes_value:
+    if word.startswith("--"):
         return [(name, None if name in takes_value and not equals else value)]
     found: list[tuple[str, str | None]] = []
     for at, letter in enumerate(word[1:], start=2):

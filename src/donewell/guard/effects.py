@@ -3,7 +3,7 @@
 import os
 
 from donewell.guard.arguments import fits
-from donewell.guard.paths import DOWNLOADED, UNKNOWN, absolute, real
+from donewell.guard.paths import DOWNLOADED, UNKNOWN, absolute, real, standing_for
 from donewell.guard.shell.syntax import NotShell
 
 TYPE_CHECKING = False  # hooks cannot afford to import `typing`
@@ -13,16 +13,18 @@ if TYPE_CHECKING:
     from donewell.guard.shell.analyser import Shell
 
 _LARGEST_FILE = 1_000_000
-# The other actions change something: write, append, edit, touch, mkdir, revert, move and delete.
-# `read` shows or sends the content, `load` puts it in variables, and `peek` only counts or tests it.
-LOOKING = ("read", "load", "peek")
+# The other actions change something: write, append, edit, generate, touch, mkdir, revert, move, delete.
+# `read` shows or sends the content, `load` puts it in variables, `search` tells where a pattern is,
+# and `peek` only counts or tests it.
+LOOKING = ("read", "load", "search", "peek")
 
 
 class Stream:
     """Text in a pipe or a file. It is worked out only if someone asks, since that may walk a folder."""
 
-    def __init__(self, source: "str | Callable[[], str]" = UNKNOWN) -> None:
+    def __init__(self, source: "str | Callable[[], str]" = UNKNOWN, lists_files: bool = False) -> None:
         self._source = source
+        self.lists_files = lists_files
 
     @property
     def text(self) -> str:
@@ -32,7 +34,9 @@ class Stream:
         return self._source
 
     def scrambled(self) -> "Stream":
-        """After an unknown filter. A download stays a download."""
+        """After an unknown filter. A download stays a download, and a list of files stays in its folder."""
+        if self.lists_files:
+            return Stream(lambda: standing_for(self.text.splitlines()), True)
         return Stream(lambda: DOWNLOADED if DOWNLOADED in self.text else UNKNOWN)
 
 
@@ -123,8 +127,9 @@ class Run:
         self.cwd = shell.cwd
         self.stdin = stdin
         self.settings = settings  # environment variables that the command sets for it
+        self.variables_used: list[str] = []
         self.code = ""  # an inline script
-        self.is_captured = shell.is_captured  # its output goes into a substitution or a pipe
+        self.is_captured = shell.is_captured  # its output goes into a substitution, a pipe or a file
         self.hides_input = False  # it prints only counts, names or sums of what it reads
         self.understood = False  # all that it changes is on record
 

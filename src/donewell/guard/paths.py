@@ -37,3 +37,10 @@ def readable(text: str, limit: int = 200) -> str:
     """For a message."""
     text = text.replace(DOWNLOADED, "<download>").replace(UNKNOWN, "<unknown>")
     return text if len(text) <= limit else f"{text[:limit]}..."
+
+
+def standing_for(names: list[str]) -> str:
+    """One path, with an unknown part, that could be any of these."""
+    first, last = min(names, default=""), max(names, default="")
+    shared = next((n for n, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))
+    return (first[: first.rfind("/", 0, shared) + 1] or "./") + UNKNOWN

@@ -20,6 +20,7 @@ _SECRET_PLACES = """
 _PUBLIC_NAMES = """
     *example* *sample* *template* *.dist *.defaults *.tpl *.schema *.pub *public* known_hosts* authorized_keys
     *cert.pem *chain.pem ca.pem *-ca.pem *bundle.pem *.md *.py *.js *.ts *.go *.rs"""
+_SECRET_VARIABLES = ("TOKEN", "SECRET", "PASSWORD", "API_KEY", "ACCESS_KEY", "PRIVATE_KEY", "_PAT")
 _REGENERABLE = """
     node_modules __pycache__ .venv venv dist build target out coverage htmlcov .next .nuxt .svelte-kit .turbo
     .parcel-cache .cache .tox .nox .gradle .hypothesis .*_cache *.egg-info .coverage .coverage.* coverage.xml
@@ -38,3 +39,7 @@ def looks_secret(path: str) -> bool:
 def is_regenerable(path: str) -> bool:
     """For a path that git does not track, from the project's root."""
     return any(matches_any(_REGENERABLE, name) for name in path.split("/"))
+
+
+def names_a_secret(variable: str) -> bool:
+    return "SECRET_" in variable or variable.endswith(_SECRET_VARIABLES)

@@ -52,6 +52,9 @@ class Unsaved:
             return "D" not in state
         if is_regenerable(path[len(self.case.root) :]):
             return False
+        if state == "!!" and path.endswith("/"):
+            entries = self.case.effects.entries_in(path)
+            return any(self._is_precious(path + entry.name, state, is_sweep) for entry in entries[:200])
         if state == "!!":
             name = name_of(path)
             is_database = matches_any("*.db *.sqlite *.sqlite3 *.tfstate", name) and not matches_any(

@@ -7,10 +7,22 @@ file on every call, so it stays tiny.
 import os
 import sys
 
+
+def can_write(folder: str) -> bool:
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(folder, os.W_OK)
+
+
 if __name__ == "__main__":
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     sys.path.append(os.path.dirname(package))
-    if not os.access(package, os.W_OK) and not os.path.isdir(os.path.join(package, "guard", "__pycache__")):
-        # A read-only install without bytecode would be compiled anew on every tool call.
-        sys.pycache_prefix = os.path.join(os.path.expanduser("~"), ".cache", "donewell", "bytecode")
+    cache = os.path.expanduser("~/.cache/donewell/bytecode")
+    if not can_write(f"{package}/__pycache__") and can_write(cache):
+        sys.pycache_prefix = cache  # or a read-only install might be compiled anew on every tool call
     __import__(f"donewell.hooks.{sys.argv[1].replace('-', '_')}", fromlist=["main"]).main()
+    if sys.argv[1] == "pre-tool":
+        sys.stdout.flush()
+        os._exit(0)  # a tidy shutdown would add a tenth to its cost

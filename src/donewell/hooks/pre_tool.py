@@ -6,7 +6,7 @@ import sys
 from donewell.guard.case import Case, Objection, ToolCall
 from donewell.guard.effects import text_on_disk
 from donewell.guard.judge import judge
-from donewell.guard.paths import absolute
+from donewell.guard.paths import UNKNOWN, absolute
 from donewell.guard.roles import role_of
 from donewell.hooks.guarding import LateAnswers, checkout_for, policy_for
 from donewell.hooks.payload import answer, read_payload
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # tool: (the guard's kind of call, the input that holds its subject)
 _TOOLS = {
     "Bash": ("shell", "command"),
+    "PowerShell": ("shell", "command"),
     "Monitor": ("shell", "command"),
     "Read": ("read", "file_path"),
     "Write": ("write", "file_path"),
@@ -52,25 +53,30 @@ def _reply_to(payload: "dict[str, Any]", lanes: set[str]) -> "dict[str, Any] | N
     if policy.fault and case.role:
         raise ValueError(policy.fault)
     objections = judge(case)
-    if (
-        checkout
-        and os.path.isdir(checkout.local_state("roles"))
-        and not any(o.decision == "deny" for o in objections)
-    ):
-        from donewell.guard.watch import note_activity
-
-        is_opaque = not all(run.understood for run in case.effects.runs) or any(
-            case.place_of(access.path) == "unknown" for access in case.effects.changes
-        )
-        paths = [access.path for access in case.effects.changes]
-        note_activity(checkout, call.agent_id, payload.get("tool_use_id", ""), is_opaque, paths)
+    if payload["tool_name"] == "PowerShell":  # its plain commands read like bash's, and the rest go unjudged
+        objections = [found for found in objections if found.rule != "syntax"]
+    if not objections or objections[0].decision == "ask":
+        _note_for_roles_at_work(case, payload.get("tool_use_id", ""))
     return _refusal(objections) if objections else None
+
+
+def _note_for_roles_at_work(case: Case, call_id: str) -> None:
+    if not case.checkout or not os.path.isdir(case.checkout.local_state("roles")):
+        return
+    from donewell.guard.watch import note_activity
+
+    paths, runs = [access.path for access in case.effects.changes], case.effects.runs
+    is_clear = bool(runs) and all(run.understood for run in runs) and UNKNOWN not in "".join(paths)
+    note_activity(
+        case.checkout, case.call.agent_id, call_id, case.call.kind == "shell" and not is_clear, paths
+    )
 
 
 def _call_in(payload: "dict[str, Any]") -> ToolCall | None:
     tool, given = payload["tool_name"], payload["tool_input"]
-    if tool == "Grep" and given.get("output_mode") == "content":
-        kind, subject = "read", os.path.join(given.get("path") or ".", given.get("glob") or "")
+    if tool == "Grep":
+        kind = "read" if given.get("output_mode") == "content" else "search"
+        subject = os.path.join(given.get("path") or ".", given.get("glob") or "")
     elif tool in _TOOLS and (tool != "Monitor" or "command" in given):
         kind, subject = _TOOLS[tool][0], given[_TOOLS[tool][1]]
     else:

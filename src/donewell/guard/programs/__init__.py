@@ -33,12 +33,13 @@ _DESCRIBED_BY = {
     "readers.awk": "awk gawk mawk",
     "files.simple": """
         rm unlink rmdir shred srm rimraf del-cli trash trash-put touch mkdir truncate chmod chown chgrp chattr
-        tee sponge dos2unix unix2dos ed ex vi vim nvim nano sd gzip gunzip bzip2 xz""",
+        tee sponge dos2unix unix2dos ed ex vi vim nvim nano sd rename split gzip gunzip bzip2 xz""",
     "files.copy": "cp mv ln install rsync scp",
     "files.tar": "tar",
     "files.zip_archive": "zip unzip",
     "files.dd": "dd",
-    "files.download": "curl wget",
+    "files.download": "curl wget http https xh",
+    "files.uploader": "gh aws gsutil gcloud openssl",
     "find.find": "find",
     "find.fd": "fd fdfind",
     "git.git": "git",
@@ -50,8 +51,20 @@ _DESCRIBED_BY = {
 }
 _DESCRIBERS = {program: where for where, programs in _DESCRIBED_BY.items() for program in programs.split()}
 _CHANGE_NOTHING = """
-    test [ false sleep date stat file du df tree type whoami id uname hostname ps printenv export local declare
-    readonly wait seq shift break continue"""
+    test [ false sleep date stat file du df tree type whoami id uname hostname ps printenv export local
+    declare readonly wait seq shift break continue"""
+# Whatever the program, these options name where it writes.
+_OUTPUT_OPTIONS = (
+    "--out",
+    "--output",
+    "--outdir",
+    "--out-dir",
+    "--output-dir",
+    "--outfile",
+    "--out-file",
+    "--output-file",
+    "-out",
+)
 
 
 def describe(run: Run) -> Stream | None:
@@ -62,7 +75,17 @@ def describe(run: Run) -> Stream | None:
         run.understood = not where.startswith(("wrappers", "interpreters"))
         return _load(where)(run)
     run.understood = run.program in _CHANGE_NOTHING.split()
+    run.does("generate", *_outputs_named_in(run.arguments))
     return None
+
+
+def _outputs_named_in(words: list[str]) -> list[str]:
+    found = []
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        option, _, value = word.partition("=")
+        if option.lower() in _OUTPUT_OPTIONS:
+            found.append(value or following)
+    return [name for name in found if ("/" in name or "." in name) and "=" not in name]  # not `--output json`
 
 
 def _load(where: str) -> "Callable[[Run], Stream | None]":

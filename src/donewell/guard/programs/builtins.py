@@ -64,7 +64,7 @@ def source(run: Run) -> Stream | None:
 
 
 def printed(run: Run) -> Stream:
-    return Stream(lambda: _PRINTS[run.program](run))
+    return Stream(lambda: _PRINTS[run.program](run), lists_files=run.program == "ls")
 
 
 def _echo(run: Run) -> str:
@@ -97,7 +97,7 @@ def _ls(run: Run) -> str:
     given = Arguments(run.arguments)
     folder = given.operand(0) or "."
     if given.has("-l -R"):
-        return UNKNOWN
+        return f"{folder}/{UNKNOWN}"
     if len(given.operands) > 1 or given.has("-d") or not os.path.isdir(run.path(folder)):
         return "\n".join(given.operands) + "\n"
     names = [entry.name for entry in run.effects.entries_in(run.path(folder))]

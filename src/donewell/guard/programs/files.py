@@ -6,6 +6,7 @@ from donewell.guard.arguments import Arguments
 from donewell.guard.effects import Access, Run, Stream
 from donewell.guard.paths import DOWNLOADED, UNKNOWN, absolute, name_of
 
+_EDITORS = "ed ex vi vim nvim nano"
 # programs: (what they do to each operand, options that take a value, operands that come before the paths)
 _SIMPLE_ROWS = {
     "rm unlink rimraf del-cli srm": ("delete", "", 0),
@@ -18,8 +19,10 @@ _SIMPLE_ROWS = {
     "chmod chown chgrp chattr": ("touch", "", 1),
     "tee sponge": ("write", "", 0),
     "dos2unix unix2dos gzip gunzip bzip2 xz": ("edit", "", 0),
-    "ed ex vi vim nvim nano": ("edit", "-c -u --cmd", 0),
+    _EDITORS: ("edit", "-c -u --cmd", 0),
     "sd": ("edit", "-f", 2),
+    "rename": ("move", "", 1),
+    "split": ("generate", "-l -b -n -a", 1),
 }
 _SIMPLE = {program: row for programs, row in _SIMPLE_ROWS.items() for program in programs.split()}
 _COPY_OPTIONS = {
@@ -27,6 +30,13 @@ _COPY_OPTIONS = {
     "rsync": "-e -f --exclude --include --exclude-from --filter",
     "scp": "-i -P -o -F -J",
 }
+_SENDING = (
+    "gh gist create",
+    "gh release upload",
+    "aws|gsutil|gcloud cp|sync",
+    "openssl rsa|ec|pkey|pkcs8|pkcs12|base64|enc -in !-pubout|-noout|-out",
+    "openssl rsa|ec|pkey -text",
+)
 _CURL_SENDS = "-d --data --data-binary --data-urlencode --json -F --form"
 
 
@@ -40,6 +50,8 @@ def simple(run: Run) -> Stream | None:
         run.program.endswith(("zip", "zip2", "xz")) and given.has("-c -t -l")
     ):
         return None
+    if run.program in _EDITORS.split():
+        run.does("read", *names)
     if run.program in ("tee", "sponge"):
         run.does("append" if given.has("-a --append") else "write", *names, content=run.stdin)
         return run.stdin
@@ -48,7 +60,7 @@ def simple(run: Run) -> Stream | None:
     if run.program in ("rimraf", "del-cli"):
         names = [found for name in names for found in run.shell.glob(name) or [name]]
     run.does(action, *names, tree=is_tree, content=Stream("") if run.program == "truncate" else None)
-    return Stream("")
+    return None
 
 
 def copy(run: Run) -> Stream:
@@ -115,6 +127,14 @@ def zip_archive(run: Run) -> None:
         run.does("write", f"{given.value('-d', '.')}/{UNKNOWN}")
 
 
+def uploader(run: Run) -> None:
+    """Programs that send or print the files that they are given, with some of their subcommands."""
+    if any(map(run.fits, _SENDING)):
+        sources = run.arguments[:-1] if "cp" in run.arguments else run.arguments
+        run.does("read", *(word for word in sources if os.path.exists(run.path(word))))
+    run.understood = False
+
+
 def dd(run: Run) -> None:
     given = dict(word.partition("=")[::2] for word in run.arguments)
     source = given.get("if", "-")
@@ -127,7 +147,7 @@ def dd(run: Run) -> None:
 
 
 def download(run: Run) -> Stream:
-    if run.program == "curl":
+    if run.program in ("curl", "http", "https", "xh"):
         given = Arguments(
             run.arguments, f"{_CURL_SENDS} -o --output --output-dir -T --upload-file -H -X -u -w -A -m"
         )

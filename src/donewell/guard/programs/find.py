@@ -161,7 +161,8 @@ def _carry_out(search: _Search) -> Stream:
     outputs = []
     for action in actions:
         if action.name == "-delete":
-            run.does("delete", *search.selected_for(action))
+            # A folder goes only if it is empty by then.
+            run.does("delete", *(n for n in search.selected_for(action) if not os.path.isdir(run.path(n))))
         else:
             outputs.append(start_for_each(run, action.values, "{}", search.selected_for(action)))
 
@@ -172,4 +173,4 @@ def _carry_out(search: _Search) -> Stream:
         lines = [path for action in printing for path in search.selected_for(action)]
         return "\n".join([*lines, *(output.text for output in outputs)])
 
-    return Stream(printed)
+    return Stream(printed, lists_files=True)

@@ -21,6 +21,7 @@ _VALUED = {
     "stash": "-m --message",
     "apply": "-p -C --directory --include --exclude",
     "commit": "-m -F -C -c -t --message --file --author --date --fixup --squash --trailer",
+    "rebase": "-x --exec --onto",
     "merge": "-m -s -X -F",
     "push": "-o --push-option --repo",
     "tag": "-m -F -u",
@@ -32,9 +33,9 @@ _VALUED = {
     "grep": "-e -A -B -C",
 }
 _ONLY_LOOK = """
-    status log diff show blame grep ls-files ls-tree ls-remote rev-parse rev-list describe shortlog cat-file
-    merge-base check-ignore for-each-ref show-ref fetch add branch tag remote config reflog help version push"""
-_OTHERS = "merge rebase pull cherry-pick revert am init gc prune update-ref bisect notes commit"
+    blame ls-tree ls-remote rev-list describe shortlog merge-base check-ignore for-each-ref show-ref fetch
+    add tag remote config reflog help version push"""
+_OTHERS = "merge pull cherry-pick revert am init gc prune update-ref bisect notes commit"
 
 
 def git(run: Run) -> Stream | None:
@@ -78,9 +79,10 @@ def _on_paths(run: Run, action: str, pathspecs: list[str]) -> None:
         if spec.startswith((":!", ":^", ":(exclude")):
             continue
         name = f"{root_of(run)}/{spec[2:]}" if spec.startswith(":/") else spec
+        name = name.replace("*", UNKNOWN)
         run.does(
             action,
-            f"./{name.replace('*', UNKNOWN)}" if name[:1] in f"*{UNKNOWN}" else name.replace("*", UNKNOWN),
+            f"./{name}" if name[:1] == UNKNOWN else name,
             tree=True,
         )
 
@@ -135,14 +137,13 @@ def _move(run: Run, given: Arguments) -> None:
 
 
 def _apply(run: Run, given: Arguments) -> None:
-    from donewell.guard.programs.patches import apply, strip_count
+    from donewell.guard.programs.patches import apply, strip_count, undo_changes_if_reversed
 
     if given.has("--apply") or not given.has("--check --stat --numstat --summary --cached"):
         text = run.input_from(given.operands).text
         folder = root_of(run) if "diff --git " in text else run.cwd
         apply(run, text, absolute(given.value("--directory", "."), folder), strip_count(given))
-        if given.has("-R --reverse") and UNKNOWN in text and not given.operands:
-            run.does("revert", root_of(run), tree=True)  # as in `git diff | git apply -R`
+        undo_changes_if_reversed(run, given)
 
 
 def _stash(run: Run, given: Arguments) -> None:
@@ -184,12 +185,18 @@ def _show(run: Run, given: Arguments) -> Stream | None:
         run.does("read", *(name.partition(":")[2] for name in given.operands))
     if run.arguments[0] == "diff" and given.has("--name-only"):
         plain = [word for word in run.arguments[1:] if not word.startswith(("--output", "--ext"))]
-        return Stream(lambda: _listing(run, "diff", plain))
+        return _listing(run, "diff", plain)
     return None
 
 
-def _listing(run: Run, subcommand: str, words: list[str]) -> str:
-    return "".join(f"{name}\n" for name in git_names(run.cwd, subcommand, *words)) or UNKNOWN
+def _listing(run: Run, subcommand: str, words: list[str]) -> Stream:
+    return Stream(lambda: "\n".join(git_names(run.cwd, subcommand, *words)) or UNKNOWN, lists_files=True)
+
+
+def _rebase(run: Run, given: Arguments) -> None:
+    for line in given.values("-x --exec"):
+        run.tries(line)
+    run.understood = False
 
 
 def _grep(run: Run, given: Arguments) -> Stream | None:
@@ -228,5 +235,7 @@ _EFFECTS: "dict[str, Callable[[Run, Arguments], Stream | None]]" = {
     "grep": _grep,
     "rev-parse": _rev_parse,
     "branch": _branch,
-    "ls-files": lambda run, _: Stream(lambda: _listing(run, "ls-files", run.arguments[1:])),
+    "ls-files": lambda run, _: _listing(run, "ls-files", run.arguments[1:]),
+    "status": lambda run, given: Stream(f"{given.operand(0) or '.'}/{UNKNOWN}", lists_files=True),
+    "rebase": _rebase,
 }

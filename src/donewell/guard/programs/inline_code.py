@@ -14,19 +14,22 @@ _TOKEN = re.compile(
     r"|(?:\#|(?<![^\s;])//)[^\n]*|(?P<other>[\w$]+|[=!]=+|=>|\S|\n)",
     re.DOTALL,
 )
+_ARGUMENT = re.compile(r"(?:sys|process)\.argv\[(\d)\]")
 _PLACEHOLDER = re.compile(r"[$#]?\{([^{}]*)\}")
 # function: what it does to its first argument, and to its second
 _ROWS = {
-    "writeFile createWriteStream outputFile writeTextFile file_put_contents File.write IO.write Bun.write": "write",
+    "writeFile createWriteStream outputFile writeTextFile file_put_contents": "write",
+    "File.write IO.write Bun.write to_csv to_json savefig": "write",
     "appendFile": "append",
-    "readFile createReadStream readTextFile file_get_contents File.read IO.read readlines dotenv_values": "read",
+    "readFile createReadStream readTextFile file_get_contents File.read IO.read dotenv_values": "read",
     "os.remove Deno.remove File.delete unlink rm rm_f": "delete",
     "rmtree rm_rf rm_r remove_tree removeSync emptyDir rimraf": "delete-tree",
     "mkdir makedirs mkdir_p": "mkdir",
     "touch chmod truncate": "touch",
     "rename os.replace shutil.move mv": "move write",
     "shutil.copy copy2 copyfile copyFile copytree cp": "read write",
-    "system popen exec execFile spawn Popen getoutput check_output check_call subprocess.run subprocess.call": "start",
+    "system popen exec execFile spawn Popen getoutput check_output check_call": "start",
+    "subprocess.run subprocess.call": "start",
     "open": "open",
 }
 _FUNCTIONS = {name: actions.split() for names, actions in _ROWS.items() for name in names.split()}
@@ -34,7 +37,11 @@ _FUNCTIONS = {name: actions.split() for names, actions in _ROWS.items() for name
 _METHODS = {
     **dict.fromkeys(("write_text", "write_bytes"), "write"),
     **dict.fromkeys(("read_text", "read_bytes"), "read"),
-    "unlink": "delete", "touch": "touch", "mkdir": "mkdir", "rename": "move", "open": "open",
+    "unlink": "delete",
+    "touch": "touch",
+    "mkdir": "mkdir",
+    "rename": "move",
+    "open": "open",
 }
 _JOINERS = ("join", "resolve", "Path", "joinpath", "glob", "rglob", "globSync")
 _TRANSPARENT = (
@@ -53,17 +60,18 @@ _LONGEST_EXPRESSION = 200
 _MOST_VALUES = 50
 
 
-def follow_code(run: Run) -> None:
-    _Code(run).follow()
+def follow_code(run: Run, arguments: list[str]) -> None:
+    _Code(run, arguments).follow()
 
 
 class _Code:
     """A token that starts with a quote is a string, whose value is the rest of it."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, arguments: list[str]) -> None:
         self.run = run
-        self.tokens = [_token(match) for match in _TOKEN.finditer(run.code) if match.lastgroup]
-        self.variables: dict[str, list[str]] = {}
+        code = _ARGUMENT.sub(r"argument_\1", run.code)
+        self.tokens = [_token(match) for match in _TOKEN.finditer(code) if match.lastgroup]
+        self.variables = {f"argument_{number}": [word] for number, word in enumerate(arguments, start=1)}
 
     def follow(self) -> None:
         tokens = self.tokens
@@ -73,6 +81,8 @@ class _Code:
                 self.variables[token] = self._values(self._expression(at + 2, "\n;,:"))
             elif following == "(" or (following[0] == '"' and self.run.program in ("perl", "ruby")):
                 self._call(at)
+        if re.search(r"load_dotenv\(|dotenv\S*\.config\(|dotenv/config", self.run.code):
+            self.run.does("load", ".env")
         if re.search(r"\b(exec|eval)\s*\(.{0,60}(urlopen|requests\.get|fetch)\(", self.run.code):
             self.run.starts([DOWNLOADED])
 

@@ -16,7 +16,7 @@ _OPTIONS = {program: row for programs, row in _ROWS.items() for program in progr
 # Code with none of these words touches no file and starts no program, and is not worth taking apart.
 _TELLING_WORDS = """
     open write read rm remove unlink delete rename replace move copy cp mkdir makedirs touch append truncate
-    system run call popen exec spawn eval check_output chmod dotenv file_"""
+    system run call popen exec spawn eval check_output chmod dotenv file_ to_csv savefig"""
 
 
 def interpreter(run: Run) -> Stream | None:
@@ -43,7 +43,7 @@ def interpreter(run: Run) -> Stream | None:
     elif any(word in lowered for word in _TELLING_WORDS.split()):
         from donewell.guard.programs.inline_code import follow_code
 
-        follow_code(run)
+        follow_code(run, given.operands[not given.has(code_options) :])
     run.understood = False
     return None
 

@@ -1,5 +1,7 @@
 """Reads from a patch which files it changes."""
 
+import os
+
 from donewell.guard.arguments import Arguments
 from donewell.guard.effects import Run
 from donewell.guard.paths import absolute
@@ -26,6 +28,15 @@ def patch(run: Run) -> None:
     else:
         text = run.input_from(given.values("-i --input")).text
         apply(run, text, run.path(given.value("-d --directory", ".")), strip_count(given))
+        undo_changes_if_reversed(run, given)
+
+
+def undo_changes_if_reversed(run: Run, given: Arguments) -> None:
+    """As in `git diff | patch -R`."""
+    differences = [other for other in run.earlier_git if other.arguments[0] == "diff" and other.is_captured]
+    if given.has("-R --reverse") and differences and differences[-1].position == run.position - 1:
+        named = [name for name in differences[-1].arguments[1:] if os.path.lexists(run.path(name))]
+        run.does("revert", *named or ["."], tree=True)
 
 
 def strip_count(given: Arguments) -> int:

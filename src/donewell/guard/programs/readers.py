@@ -35,8 +35,10 @@ def reader(run: Run) -> Stream:
         or (run.program == "diff" and given.has("-q --brief"))
     )
     run.does("edit" if run.program == "yq" and given.has("-i --inplace") else "read", *files)
-    run.does("write", given.value("-o --output"))
+    run.does("write", given.value("-o --output"), *files[1:2] * (run.program == "uniq"))
     stream = run.input_from(files)
+    if run.hides_input:
+        return Stream()
     if run.program == "base64" and given.has("-d -D --decode"):
         return Stream(lambda: _decoded(stream))
     return stream if run.program in _KEEP_LINES else stream.scrambled()
@@ -63,9 +65,10 @@ def search(run: Run) -> Stream:
         run.does("read", *files, *(glob for glob in given.values("--include -g --glob") if glob[:1] != "!"))
     if given.has("-l -L --files-with-matches --files"):
         found = [f"{name}/{UNKNOWN}" if os.path.isdir(run.path(name)) else name for name in files or ["."]]
-        return Stream("\n".join(found))
+        return Stream("\n".join(found), lists_files=True)
     stream = run.input_from(files)
-    return Stream(lambda: _filtered(stream.text, patterns, inverted=given.has("-v --invert-match")))
+    inverted = given.has("-v --invert-match")
+    return Stream(lambda: _filtered(stream.text, patterns, inverted), stream.lists_files)
 
 
 def _filtered(text: str, patterns: list[str], inverted: bool) -> str:

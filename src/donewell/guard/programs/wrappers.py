@@ -1,8 +1,8 @@
 """Programs that start another program."""
 
 from donewell.guard.arguments import Arguments
-from donewell.guard.effects import Run, Stream
-from donewell.guard.paths import UNKNOWN
+from donewell.guard.effects import Access, Run, Stream
+from donewell.guard.paths import UNKNOWN, inside
 
 _UV_OPTIONS = "--with --from --python -p --project --directory --group --extra --package --env-file --index"
 # program: (options that take a value, how many operands come before the command)
@@ -135,18 +135,26 @@ def elsewhere(run: Run) -> Stream | None:
         run.cwd = UNKNOWN
         run.tries(" ".join(words))
     elif words:
-        run.starts(words, folder=UNKNOWN)
-    home = run.shell.value_of("HOME")
-    vital = [
-        a
-        for a in run.effects.accesses[first_access:]
-        if run.program == "ssh" and a.action == "delete" and a.tree
-    ]
-    run.effects.accesses[first_access:] = [
-        a for a in vital if a.path == home or a.path.startswith(_SERVER_DATA)
-    ]
+        folder = Arguments(run.arguments, "-w --workdir").value("-w --workdir")
+        run.starts(words, folder=folder if folder.startswith("/") else UNKNOWN)
+    remote = run.effects.accesses[first_access:]
+    run.effects.accesses[first_access:] = [access for access in remote if _matters_here(access, run)]
     run.understood = False
     return None
+
+
+def _matters_here(access: Access, run: Run) -> bool:
+    """A path in a mounted folder is changed to ours."""
+    for mount in (
+        Arguments(run.arguments, "-v --volume").values("-v --volume") if run.program != "ssh" else []
+    ):
+        ours, _, theirs = mount.removesuffix(":rw").partition(":")
+        if ours.startswith(("/", ".")) and theirs and inside(theirs, access.path):
+            access.path = run.effects.resolve(run.path(ours) + access.path[len(theirs) :])
+            return True
+    if run.program == "ssh" and access.action == "delete" and access.tree:
+        return inside(access.path, run.shell.value_of("HOME")) or access.path.startswith(_SERVER_DATA)
+    return access.action == "read"
 
 
 def _remote_words(run: Run) -> list[str]:

@@ -15,6 +15,7 @@ _REHEARSALS = (
     "--dry-run=client",
     "--dry-run=server",
     "--dry-run=true",
+    "can-i",
 )
 _WHY = {
     "database": "wipes a database or its tables.",
@@ -36,14 +37,20 @@ def _about(run: Run) -> Objection | None:
         return Objection("download-run", "ask", reason, run)
     if run.program == FORK_BOMB:
         return Objection("system", "deny", "This starts copies of itself without end.", run)
+    if run.program == "kill" and run.arguments[1:][-1:] in (["-1"], ["1"]):
+        return Objection("system", "deny", "This ends every process. Name the one that you started.", run)
     if any(word in _REHEARSALS for word in run.arguments):
         return None
     rule = _rule_against(run)
+    if rule == "database" and any(
+        name.endswith("ENV") and value == "test" for name, value in run.settings.items()
+    ):
+        return None
     return Objection(rule, "ask", f"`{readable(str(run), 120)}` {_WHY[rule]}", run) if rule else None
 
 
 def _rule_against(run: Run) -> str | None:
-    if run.program in DATABASE_CLIENTS or "execute" in run.code:
+    if run.program in DATABASE_CLIENTS or "execute" in run.code or "drop" in run.code:
         from donewell.guard.rules.statements import wipes_data
 
         if wipes_data(run):

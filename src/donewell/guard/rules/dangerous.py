@@ -1,11 +1,13 @@
 """Commands that destroy data or machines. A pattern is in the form that `arguments.fits` reads."""
 
+from donewell.guard.paths import UNKNOWN
+
 DATABASE_CLIENTS = frozenset(
     """psql pgcli mysql mariadb mycli sqlite3 sqlite litecli duckdb sqlcmd sqlplus cockroach clickhouse
     clickhouse-client cqlsh mongo mongosh cypher-shell snowsql bq turso wrangler influx""".split()  # noqa: SIM905
 )
 _DJANGO = "flush|reset_db|reset_schema"
-_RESETS = "db:drop*|db:reset|db:purge|db:wipe|db:truncate_all|db:migrate:reset|db:schema:load|migrate:fresh|migrate:reset"
+_RESETS = "db:drop*|db:reset|db:purge|db:wipe|db:truncate_all|db:schema:load|*migrate:reset|migrate:fresh"
 _ANY = [""]
 
 # rule: {programs: patterns}
@@ -15,7 +17,7 @@ DANGEROUS: dict[str, dict[str, list[str]]] = {
         "pg_restore": ["--clean|-c"],
         "mongorestore": ["--drop"],
         "mysqladmin mariadb-admin": ["drop"],
-        "redis-cli valkey-cli": ["[fF][lL][uU][sS][hH]*"],
+        "redis-cli valkey-cli": ["FLUSHALL|FLUSHDB|flushall|flushdb", f"del|DEL|unlink|UNLINK {UNKNOWN}"],
         "prisma": ["migrate reset", "db push --force-reset|--accept-data-loss"],
         "supabase": ["db reset", "projects delete"],
         "rails rake": [f"{_RESETS} !RAILS_ENV=test"],
@@ -53,7 +55,8 @@ DANGEROUS: dict[str, dict[str, list[str]]] = {
         "cdk cdktf aws-cdk vagrant helmfile kops eksctl sam": ["destroy|delete"],
         "serverless sls sst": ["remove"],
         "kubectl oc": [
-            "delete ns|namespace*|pv|pvc|pv/*|pvc/*|ns/*|persistentvolume*|node*|crd*|deploy*|sts|statefulset*|secret*|svc|service*|all",
+            "delete ns|ns/*|namespace*|pv|pvc|pv/*|pvc/*|persistentvolume*|node*|crd*|all",
+            "delete deploy*|sts|statefulset*|secret*|svc|service*",
             "delete --all|-A|--all-namespaces|-f|-k",
             "drain",
         ],
@@ -75,6 +78,7 @@ DANGEROUS: dict[str, dict[str, list[str]]] = {
             "system prune --volumes|-a|--all",
             "system reset",
             "down -v|--volumes",
+            f"rm -f|--force {UNKNOWN}",
         ],
         "heroku": ["apps:destroy|destroy|addons:destroy"],
         "fly flyctl": ["destroy"],
@@ -86,7 +90,8 @@ DANGEROUS: dict[str, dict[str, list[str]]] = {
         "npm pnpm yarn": ["unpublish"],
     },
     "system": {
-        "mkfs mke2fs mkswap blkdiscard shutdown reboot halt poweroff userdel deluser lvremove vgremove pvremove killall5": _ANY,
+        "mkfs mke2fs mkswap blkdiscard": [f"/dev/*|{UNKNOWN}"],
+        "shutdown reboot halt poweroff userdel deluser lvremove vgremove pvremove killall5": _ANY,
         "wipefs": ["-a|--all|-o"],
         "fdisk sfdisk gdisk sgdisk parted": ["/dev/* !-l|--list|print|-p|-d"],
         "diskutil": ["erase*|zeroDisk|secureErase|partitionDisk|deleteVolume|deleteContainer"],
@@ -113,5 +118,5 @@ DANGEROUS: dict[str, dict[str, list[str]]] = {
         "security": ["find-*-password -w|-g", "dump-keychain"],
         "gpg": ["--export-secret-key*"],
     },
-    "shared-history": {"bfg git-filter-repo": _ANY},
+    "shared-history": {"bfg git-filter-repo": _ANY, "java": ["*bfg*.jar"], "gh": ["repo sync --force"]},
 }

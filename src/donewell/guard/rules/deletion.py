@@ -13,8 +13,10 @@ _CACHES = """
     ~/.cache/* ~/Library/Caches/* ~/.npm/_* ~/.gradle/caches* ~/.m2/repository/* ~/.cargo/registry*
     ~/go/pkg/mod* ~/.pnpm-store* ~/.yarn/cache* ~/Library/Developer/Xcode/DerivedData* /var/lib/apt/lists/*
     /var/cache/*"""
-_DISKS = "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* /dev/mapper/* /dev/md*"
-_SYSTEM_FILES = "/etc/* /private/etc/* /boot/* /bin/* /sbin/* /lib/* /usr/bin/* /usr/sbin/* /usr/lib/* /proc/sysrq-trigger"
+_DISKS = "/dev/[shv]d[a-z]* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* /dev/mapper/* /dev/md*"
+_SYSTEM_FILES = """
+    /etc/* /private/etc/* /boot/* /bin/* /sbin/* /lib/* /usr/bin/* /usr/sbin/* /usr/lib/* /proc/sys*"""
+_TOP_FOLDERS = ("", "*", "bin", "boot", "etc", "home", "lib", "opt", "usr", "var", "Users")
 _HISTORY = ("objects", "refs", "logs", "HEAD", "index", "packed-refs", "config", "modules", "*", UNKNOWN)
 _SAVE_FIRST = "Commit or stash it first, or name only what is yours to discard."
 
@@ -35,8 +37,8 @@ def _objection(access: Access, work: Unsaved, case: Case) -> Objection | None:
         return Objection("lost-work" if place == "project" else "outside-project", "deny", reason, access.run)
     if place == "device" and matches_any(_DISKS, access.path):
         return Objection("system", "deny", f"This writes over the disk {shown}.", access.run)
-    if place == "unknown" and access.action == "delete" and access.path.rstrip("*") == f"{UNKNOWN}/":
-        reason = "If the variable or substitution is empty, this deletes from `/` or the home folder. Spell the path out."
+    if place == "unknown" and access.action == "delete" and _is_ruinous_if_empty(access.path):
+        reason = "If the variable is empty, this deletes from `/` or the home folder. Spell the path out."
         return Objection("outside-project", "ask", reason, access.run)
     if access.action == "revert" and place in ("project", "outside"):
         return _loss(access, work.reverted_by(access), case)
@@ -44,6 +46,8 @@ def _objection(access: Access, work: Unsaved, case: Case) -> Objection | None:
         return _outside(access, case)
     if place != "project":
         return None
+    if access.path == case.root and access.run and access.run.fits("chmod -R 000|777|0777|644|666|a-*"):
+        return Objection("system", "ask", "This sets one mode on every file, git's own included.", access.run)
     if ".git" in access.path[len(case.root) :].split("/"):
         return _in_git_folder(access, case)
     if access.action == "delete" or _empties(access):
@@ -51,6 +55,10 @@ def _objection(access: Access, work: Unsaved, case: Case) -> Objection | None:
     if _replaces_with_old_version(access):
         return _loss(access, work.reverted_by(access), case)
     return None
+
+
+def _is_ruinous_if_empty(path: str) -> bool:
+    return path.startswith(f"{UNKNOWN}/") and path[2:].removesuffix("*").rstrip("/") in _TOP_FOLDERS
 
 
 def _empties(access: Access) -> bool:
@@ -117,7 +125,7 @@ def _in_git_folder(access: Access, case: Case) -> Objection | None:
     is_history = not inner or inner.startswith(_HISTORY)
     if not is_history or inner.endswith(".lock") or access.action not in ("delete", "move", "write"):
         return None
-    reason = f"This destroys {case.shown(access.path)}, which holds the repository's history. Use git's own commands."
+    reason = f"This destroys {case.shown(access.path)}, which holds the history. Use git's own commands."
     return Objection("lost-work", "ask" if inner or outer != case.root else "deny", reason, access.run)
 
 

@@ -43,6 +43,8 @@ def _skips_hooks(run: Run) -> bool:
 
     name, given = run.arguments[0], arguments_of(run)
     if name == "config":
+        if "--no-verify" in given.operand(1):
+            return True  # an alias
         words = [word.lower() for word in given.operands if word != "set"]
         is_unset = (given.has("--unset --unset-all") or "unset" in words) and "core.hookspath" in words
         return is_unset or (
@@ -82,5 +84,7 @@ def _disables_hook(access: Access, case: Case) -> bool:
         return True
     if inner.startswith(".git/"):
         return access.action in ("write", "edit") and os.path.exists(access.path)
-    is_gutted = access.content is not None and access.content.text.strip() in ("", "exit 0", "true")
-    return access.action == "write" and is_gutted
+    if access.action == "edit":
+        return "exit 0" in str(access.run)
+    lines = access.content.text.splitlines() if access.content and access.action == "write" else ["kept"]
+    return all(line.strip() in ("", "exit 0", "true") or line.startswith("#") for line in lines)

@@ -78,7 +78,7 @@ def _branch(run: Run, given: Arguments) -> str:
         return ""
     if given.has("-D") or (is_forced and given.has("-d --delete")):
         if UNKNOWN in "".join(given.operands):
-            return "This deletes branches whether or not they are merged. `git branch -d` deletes only merged ones."
+            return "This deletes branches, merged or not. `git branch -d` deletes only merged ones."
         return _orphans(run, given.operands, [], deleting=True)
     if given.has("-M -C"):
         return _orphans(run, given.operands[-1:], given.operands[:-1] or ["HEAD"])

@@ -4,7 +4,7 @@ import os
 
 from donewell.guard.case import Case, Objection
 from donewell.guard.effects import Access, Run
-from donewell.guard.paths import UNKNOWN, inside
+from donewell.guard.paths import UNKNOWN, inside, name_of
 from donewell.guard.roles import READ_ONLY
 from donewell.guard.watch import paths_to_undo
 
@@ -30,9 +30,7 @@ def _about_stranger(case: Case) -> list[str]:
         return []
     if not case.item_is_open or case.engine.item_tier() < 2:
         return []
-    return [
-        f"While a tier 2 or 3 item is being built, only Donewell's roles write, and {case.call.agent or 'this agent'} is not one."
-    ]
+    return [f"While a tier 2 or 3 item is being built, only roles write, and `{case.call.agent}` is not one."]
 
 
 def _about_role(role: str, case: Case) -> list[str]:
@@ -45,6 +43,10 @@ def _about_role(role: str, case: Case) -> list[str]:
         return [
             f"A role never commits, pushes or moves the working tree, as `git {moving[0].arguments[0]}` does."
         ]
+    if any(
+        run.fits("gh|glab pr|mr|release create|merge|close|checkout") for run in case.runs_of("gh", "glab")
+    ):
+        return ["A role never opens, merges or checks out a pull request."]
     for access in case.effects.changes:
         if stray := _stray_path(access, role, case):
             inner = case.relative(stray) or ""
@@ -93,15 +95,16 @@ def _files_reached(access: Access, role: str, case: Case) -> list[str]:
     from donewell.guard.sensitive import is_regenerable
 
     inner = case.relative(access.path) or ""
-    if access.action == "delete" and role not in READ_ONLY and is_regenerable(inner):
-        # Clearing what a tool would make again is part of anyone's work.
+    if access.action in ("delete", "generate") and role not in READ_ONLY and is_regenerable(inner):
+        # Building, and clearing what a tool would make again, is part of anyone's work.
         return (
             git_names(case.root, "ls-files", "--", f":(literal){inner}")
             if os.path.lexists(access.path)
             else []
         )
     if not access.tree or not os.path.isdir(access.path):
-        return [inner]
+        is_folder = access.action == "generate" and "." not in name_of(inner)
+        return [f"{inner}/{UNKNOWN}" if is_folder else inner]
     if access.action == "revert":
         return git_names(case.root, "diff", "--name-only", "HEAD", "--", f":(literal){inner or '.'}") or [
             f"{inner}/{UNKNOWN}".lstrip("/")

@@ -5,17 +5,25 @@ import os
 from donewell.guard.case import Case, Objection
 from donewell.guard.effects import Access, Run
 from donewell.guard.paths import UNKNOWN, real
-from donewell.guard.sensitive import looks_secret
+from donewell.guard.sensitive import looks_secret, names_a_secret
 
-_INSTEAD = "Its content would end up in the conversation. Use an example file, or ask for the one value that you need."
+_INSTEAD = "Use an example file, or ask the person for the one value that you need."
 
 
 def objections(case: Case) -> list[Objection]:
     found = []
     for access in case.effects.accesses:
         if _exposes(access, case) and _is_secret(access.path, case):
-            reason = f"{case.shown(access.path)} looks like a secret file. {_INSTEAD}"
+            reason = (
+                f"{case.shown(access.path)} looks like a secret file, and this would expose it. {_INSTEAD}"
+            )
             found.append(Objection("secret-file", "ask", reason, access.run))
+    for run in case.runs_of("echo", "printf", "printenv"):
+        if names := [name for name in _variables_printed(run) if names_a_secret(name)]:
+            reason = (
+                f"This prints ${names[0]} into the conversation. `${{{names[0]}:+set}}` tells if it is set."
+            )
+            found.append(Objection("secret-file", "ask", reason, run))
     for run in case.runs_of("git"):
         staged = [real(run.path(name)) for name in run.arguments[1:]] if run.arguments[0] == "add" else []
         for path in (path for path in staged if _is_secret(path, case)):
@@ -28,17 +36,24 @@ def objections(case: Case) -> list[Objection]:
 def _exposes(access: Access, case: Case) -> bool:
     if access.action == "load":
         return any(map(_prints_variables, case.effects.runs))
-    return access.action == "read" and not _is_copy_between_secrets(access, case)
+    return access.action in ("read", "search") and not _is_copy_between_secrets(access, case)
 
 
 def _prints_variables(run: Run) -> bool:
-    if run.program in ("echo", "printf"):
-        return any(UNKNOWN in word for word in run.arguments)
-    return (
-        run.program == "printenv"
-        or (run.program in ("env", "set") and not run.arguments)
-        or run.fits("export|declare -p")
-    )
+    if run.code:
+        return any(
+            name in run.code for name in ("(process.env)", "(os.environ)", "log(process.env.", "print(os.")
+        )
+    prints_all = run.program in ("env", "set", "printenv") and not run.arguments
+    return prints_all or run.fits("export|declare -p") or bool(_variables_printed(run))
+
+
+def _variables_printed(run: Run) -> list[str]:
+    """Those whose value does not come from the command's own text."""
+    if run.is_captured or run.program not in ("echo", "printf", "printenv"):
+        return []
+    names = run.arguments if run.program == "printenv" else run.variables_used
+    return [name for name in names if UNKNOWN in run.shell.value_of(name)]
 
 
 def _is_copy_between_secrets(access: Access, case: Case) -> bool:

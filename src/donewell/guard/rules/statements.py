@@ -18,12 +18,14 @@ _WIPES = re.compile(
 _DOCUMENT_WIPES = re.compile(
     r"\.(?:dropDatabase|drop)\(\s*+\)|\.(?:deleteMany|remove)\(\s*+(?:\{\s*+\})?\s*+\)"
 )
+_CALLS_THAT_WIPE = re.compile(r"\.(?:drop_all|drop_database|dropDatabase)\(")
 _EXECUTED = re.compile(r"""execute\w*+\(\s*+(?:text\()?["']++([^"']*+)""")
 
 
 def wipes_data(run: Run) -> bool:
     if run.code:
-        return ":memory:" not in run.code and any(map(_wipes, _EXECUTED.findall(run.code)))
+        found = _CALLS_THAT_WIPE.search(run.code) or any(map(_wipes, _EXECUTED.findall(run.code)))
+        return bool(found) and ":memory:" not in run.code
     if ":memory:" in run.arguments or any(
         word.startswith("/tmp/") and word.endswith(("db", "sqlite")) for word in run.arguments
     ):

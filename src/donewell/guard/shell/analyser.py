@@ -3,11 +3,10 @@
 Every branch is taken, so the result holds all that the command might do.
 """
 
-import os
-
 from donewell.guard.effects import Effects, Run, Stream, joined
-from donewell.guard.paths import UNKNOWN, absolute
+from donewell.guard.paths import UNKNOWN, absolute, standing_for
 from donewell.guard.programs import describe
+from donewell.guard.sensitive import names_a_secret
 from donewell.guard.shell.expansion import Expander
 from donewell.guard.shell.parser import parse
 from donewell.guard.shell.syntax import (
@@ -15,6 +14,7 @@ from donewell.guard.shell.syntax import (
     MAX_NESTING,
     Command,
     NotShell,
+    Parameter,
     PastLimit,
     Pipeline,
     Script,
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 FORK_BOMB = "a function that pipes into itself"
 _MOST_ROUNDS = 200
-_NUMBERS = dict.fromkeys(("?", "$", "!", "#", "RANDOM"), "1")  # which number makes no difference
+_NUMBERS = dict.fromkeys(("?", "$", "!", "#", "RANDOM", "SECONDS"), "1")  # which number makes no difference
 _LOADERS = ("export", "env", "eval", "source", ".", "declare", "local", "readonly")
 _WRITING = {
     ">": "write",
@@ -42,7 +42,9 @@ _WRITING = {
 
 
 def analyse(command: str, cwd: str, environment: dict[str, str]) -> Effects:
-    shell = Shell(Effects(), cwd, {name: [value] for name, value in (environment | _NUMBERS).items()})
+    # A credential's value is left unknown, so that no message can repeat it.
+    known = {name: [value] for name, value in (environment | _NUMBERS).items() if not names_a_secret(name)}
+    shell = Shell(Effects(), cwd, known)
     shell.follow(parse(command), Stream(""))
     return shell.effects
 
@@ -110,7 +112,7 @@ class Shell(Expander):
         """A long loop ends with one round that stands for all the remaining items."""
         for position, item in enumerate(items):
             if position == _MOST_ROUNDS or len(self.effects.runs) > MAX_COMMANDS // 10:
-                yield _standing_for(items[position:])
+                yield standing_for(items[position:]) if items[position + 1 :] else item
                 return
             yield item
 
@@ -151,7 +153,10 @@ class Shell(Expander):
                 stdin = self.effects.content_of(absolute(name, self.cwd))
             elif redirect.operator in _WRITING and not (redirect.operator == ">&" and _is_descriptor(name)):
                 targets.append((redirect, absolute(name, self.cwd)))
+        was_captured = self.is_captured
+        self.is_captured |= any(redirect.descriptor in ("", "1") for redirect, _ in targets)
         output = self._simple(command, stdin) if command.kind == "simple" else self._compound(command, stdin)
+        self.is_captured = was_captured
         run = self.effects.runs[first_run] if first_run < len(self.effects.runs) else None
         for redirect, path in targets:
             is_output = redirect.descriptor in ("", "1")
@@ -181,7 +186,11 @@ class Shell(Expander):
         if words[:1] == ["export"]:
             self.exported |= settings
         self._soften_reads(loaded_from, "load")
-        return self.launch(words, stdin, settings)
+        position = len(self.effects.runs)
+        output = self.launch(words, stdin, settings)
+        for run in self.effects.runs[position : position + 1]:
+            run.variables_used = _variables_in(command)
+        return output
 
     def _compound(self, command: Command, stdin: Stream) -> Stream:
         if command.kind == "function":
@@ -221,6 +230,11 @@ class Shell(Expander):
                 access.action = action
 
 
+def _variables_in(command: Command) -> list[str]:
+    parts = (part for word in command.words for part in word if isinstance(part, Parameter))
+    return [part.name for part in parts if part.name and part.operator in ("", ":-", "-", ":?")]
+
+
 def _is_descriptor(name: str) -> bool:
     return name == "-" or name.removesuffix("-").isdigit()
 
@@ -231,10 +245,3 @@ def _variable_read_by(condition: Script) -> str:
     words = [part.text for part in parts if isinstance(part, Text)]
     names = [word for word in words[1:] if word.isidentifier()]
     return names[0] if words[:1] == ["read"] and len(names) == 1 else ""
-
-
-def _standing_for(items: list[str]) -> str:
-    if len(items) == 1:
-        return items[0]
-    ending = os.path.commonprefix([item[::-1] for item in items])[::-1]
-    return (os.path.commonprefix(items) or "./") + UNKNOWN + ending

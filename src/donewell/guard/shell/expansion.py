@@ -42,14 +42,14 @@ class Expander:
         return [name for name in found if os.path.lexists(absolute(name, self.cwd))]
 
     def _names_like(self, part: str, folder: str) -> list[str]:
-        if not has_wildcard(part):
+        if not _is_pattern(part):
             return [part]
         names = (entry.name for entry in self.effects.entries_in(absolute(folder or ".", self.cwd)))
-        return [name for name in names if (name[0] != "." or part[0] == ".") and matches(part, name)]
+        return [name for name in names if (name[0] != "." or part[0] == ".") and _fits_glob(part, name)]
 
     def _globbed(self, field: list[Text]) -> list[str]:
         plain = "".join(piece.text for piece in field)
-        if len(plain) > _LONGEST_PATTERN or not any(has_wildcard(p.text) for p in field if not p.quoted):
+        if len(plain) > _LONGEST_PATTERN or not _is_pattern("".join(p.text for p in field if not p.quoted)):
             return [plain]
         pattern = "".join(_escaped(piece.text) if piece.quoted else piece.text for piece in field)
         return (plain not in ("[", "[[") and self.glob(pattern)) or [plain]
@@ -101,6 +101,16 @@ class Expander:
         if operator == "?":
             return [value if is_set else 2 * UNKNOWN]  # unknown, but surely not empty
         return [_edited(value, operator, operand)]
+
+
+def _is_pattern(text: str) -> bool:
+    return has_wildcard(text) or "!(" in text or "@(" in text
+
+
+def _fits_glob(part: str, name: str) -> bool:
+    if part.startswith(("!(", "@(")) and part.endswith(")"):
+        return any(matches(choice, name) for choice in part[2:-1].split("|")) != (part[0] == "!")
+    return matches(part, name)
 
 
 def _edited(value: str, operator: str, pattern: str) -> str:
