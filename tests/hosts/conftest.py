@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 @pytest.fixture
 def claude(box, tmp_path):
-    return Claude(tmp_path / "A B (x)", box.root)
+    return Claude(tmp_path / "A B's (x)", box.root)
 
 
 @pytest.fixture

@@ -119,7 +119,7 @@ def test_a_prompt_that_the_agent_schedules_cannot_approve(claude, box, at_the_go
     schedule = call("CronCreate", cron="* * * * *", prompt="/dw:approve", recurring=False)
     with claude.interactive([schedule, say("Scheduled."), say("It fired.")]) as (terminal, _):
         terminal.submit("Carry on")
-        terminal.wait_for("It fired.", seconds=150)
+        terminal.wait_for("It fired.")
     assert not is_committed(box)
 
 

@@ -1,5 +1,6 @@
 """The plugin as Claude Code installs it from a git URL, on a machine that never had `dw`."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -9,8 +10,9 @@ import pytest
 from donewell import __version__
 from support.claude import program
 from support.git_server import git_server
-from support.model import say, shell
+from support.model import say, shell, text_of
 from support.repos import DW
+from support.terminal import ENTER
 
 pytestmark = pytest.mark.hosts
 
@@ -83,6 +85,28 @@ def test_setup_finds_a_working_python_and_the_hooks_act_in_the_same_conversation
     assert session == run.session
     assert "No problems found" in doctor
     assert '"deny"' in run.hook_outputs("PreToolUse")[-1]
+
+
+def test_installed_in_mid_conversation_it_sets_up_and_leaves_the_persons_edits_alone(claude, box, with_uv):
+    succeeds(claude.cli("plugin", "disable", "dw@donewell"))
+    box.replace("sums.py", "a + b", "a - b")
+
+    def by_its_path(arguments):  # the host keeps a folder with a quote in its name off PATH
+        return lambda request: shell(re.search('`(".*/bin/dw")`', text_of(request))[1] + arguments)
+
+    script = [by_its_path(" init"), by_its_path(" init --yes"), say("Set up.")]
+    with claude.interactive(script) as (terminal, model):
+        succeeds(claude.cli("plugin", "enable", "dw@donewell"))
+        terminal.submit("/reload-plugins")
+        terminal.wait_for("Reloaded")
+        terminal.submit("/dw:setup")
+        terminal.wait_for("a person's decision")
+        terminal.press(ENTER)
+        terminal.wait_for("Set up.")
+        terminal.submit("Thanks")
+        terminal.wait_for(lambda: model.saw("Thanks"))
+    assert "make test" in box.read(".dev-workflows.toml")
+    assert not model.saw("Donewell: this change has")
 
 
 def test_a_failed_or_killed_build_is_never_used_and_the_next_one_works(claude):

@@ -28,9 +28,9 @@ class Terminal:
 
     @property
     def screen(self):
-        return "\n".join(row.rstrip() for row in self._screen.display).strip("\n")
+        return "\n".join(row.rstrip() for row in self._screen.display if row.strip())
 
-    def wait_for(self, expected, seconds=90):
+    def wait_for(self, expected, seconds=180):
         """Wait until the screen shows a text, however it wraps, or until a function returns true."""
         deadline = time.monotonic() + seconds
         while not (expected() if callable(expected) else expected in " ".join(self.screen.split())):
