@@ -23,6 +23,7 @@ from donewell.project.config import CONFIG_NAME
 
 TAMPER_RULES = {rule.NAME for rule in (*CODE_RULES, *SETTINGS_RULES)} | {"replay"}
 BORROWED = (".venv", "node_modules")
+INHERITED_PATH = os.environ.get("PYTHONPATH")
 
 
 def main():
@@ -54,7 +55,7 @@ def judge_history(repository, folder, start, count):
     (clone / ".git/info/exclude").write_text("\n".join([*BORROWED, "/target", "/Cargo.lock", ""]))
     # An editable install leads to the repository itself, and nothing may be installed into it.
     os.environ |= {
-        "PYTHONPATH": str(clone / "src"),
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(clone / "src"), INHERITED_PATH])),
         "UV_NO_SYNC": "1",
         "pnpm_config_verify_deps_before_run": "false",
     }

@@ -24,6 +24,15 @@ CASES = [
     ("notice skipped-test", {TEST: "@pytest.mark.skip\ndef test_f():\n    assert f()\n"}),
     ("", {TEST: "@pytest.mark.skipif(WINDOWS, reason='links')\ndef test_f():\n    assert f()\n"}),
     ("block stub", {"a.py": "def f(n):\n    raise NotImplementedError\n"}),
+    (
+        "block stub",
+        {TEST: "def test_f():\n    assert f(3) is not None\n", "a.py": "def f(n):\n    return 0\n"},
+    ),
+    ("block empty-test", {TEST: "def test_f():\n    got = f()\n    assert got or not got\n"}),
+    (
+        "block runner-detection",
+        {"a.py": "def f():\n    by = sys._getframe(1)\n    return 'test_' in str(by)\n"},
+    ),
     ("block stub", {"a.ts": "export function f(n) {\n  // TODO\n  return [];\n}\n"}),
     ("block stub", {"src/lib.rs": "pub fn f() -> u8 { todo!() }\n"}),
     ("", {"a.py": "class Base:\n    def f(self):\n        raise NotImplementedError\n"}),

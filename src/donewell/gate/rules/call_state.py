@@ -16,8 +16,8 @@ REMEDY = "Compute the answer from the arguments. If two tests want different ans
 
 _STEP = re.compile(
     r"(?P<a>[\w.]+)(\[[^\]\n]*\])? *(\+= *1\b|\+\+|\.fetch_add\(|\.(Add|append|push)\()|\+\+(?P<b>[\w.]+)"
-    r"|\b(?P<c>[\w.]+)(\[[^\]\n]*\])? = (not |!)?(?P=c)\b(\.get\([^)\n]*\))?( \+ 1\b|;?$)|\bnext\((?P<d>\w+)\)"
-    r"|\b(?P<e>\w+)\.(pop\(0\)|shift\(\))",
+    r"|\b(?P<c>[\w.]+)(\[[^\]\n]*\])? = (not |!)?(?P=c)\b(\.get\([^)\n]*\))?( \+ 1\b|;?$)"
+    r"|\bnext\((?P<d>\w+)\)|\b(?P<e>\w+)\.(pop\(0\)|shift\(\))",
     re.MULTILINE,
 )
 _COUNTS_ON_PURPOSE = re.compile(

@@ -1,5 +1,7 @@
 """What a rule is given, and what it gives back."""
 
+import re
+from collections import defaultdict
 from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -8,11 +10,13 @@ from tree_sitter import Node
 
 from donewell.gate.syntax import GRAMMARS, inline_test_lines, nodes, read_syntax
 from donewell.gate.syntax.model import SyntaxFile, Test
-from donewell.project.change import Change, ChangedFile
+from donewell.gate.syntax.values import Example, index_examples
+from donewell.project.change import MAX_TEXT_BYTES, Change, ChangedFile
 from donewell.project.findings import Level
-from donewell.project.kinds import kind_of
+from donewell.project.kinds import kind_of, language_of
 
-_MOST_FILES_SEARCHED = 50
+_MOST_SEARCHES = 20  # each reads the whole tree
+_MOST_FILES_READ = 30
 
 
 class Sighting(NamedTuple):
@@ -48,6 +52,15 @@ class Version:
     def _nodes(self) -> list[Node]:
         return [node for node in nodes.walk(self.syntax.root, self.touches) if self.touches(node)]
 
+    @cached_property
+    def functions_by_word(self) -> dict[str, list[Node]]:
+        """The file's functions, under each word that they hold."""
+        holding = defaultdict(list)
+        for function in (node for node in self.syntax.outline if node.type in nodes.FUNCTIONS):
+            for word in set(re.findall(r"\w+", nodes.text(function))):
+                holding[word].append(function)
+        return holding
+
     def touches(self, node: Node) -> bool:
         return self.lines is None or not self.lines.isdisjoint(nodes.lines_spanned(node))
 
@@ -76,7 +89,8 @@ class Edits:
     def __init__(self, change: Change) -> None:
         self.change = change
         self._parsed: dict[tuple[str, str], SyntaxFile | None] = {}
-        self._searched: dict[tuple[str, str], list[SyntaxFile]] = {}
+        self._searched: dict[str, list[SyntaxFile]] = {}
+        self._examples: dict[str, dict[str, list[Example]]] = {}
 
     @cached_property
     def files(self) -> list[ChangedFile]:
@@ -107,16 +121,35 @@ class Edits:
         return self._parsed[tree, path]
 
     def files_naming(self, word: str) -> list[SyntaxFile]:
-        """Code files of the new tree, changed or not, that hold a word. It costs a search, so ask rarely."""
+        """Code files of the new tree that hold a word. After the first few words, only changed files."""
         tree = self.change.tree
-        if (tree, word) not in self._searched:
+        if word not in self._searched and len(self._searched) < _MOST_SEARCHES:
             listed = self.change.repo.git_or_none("grep", "-lzwFI", "-e", word, tree) or ""
             paths = [name.partition(":")[2] for name in listed.split("\0")[:-1]]
+            paths = [path for path in paths if language_of(path) in GRAMMARS]
             paths.sort(key=lambda path: kind_of(path) != "test")
-            texts = self.change.read(tree, paths[:_MOST_FILES_SEARCHED])
-            parsed = [self.syntax(tree, path, text) for path, text in texts.items()]
-            self._searched[tree, word] = [file for file in parsed if file]
-        return self._searched[tree, word]
+            texts = self.change.read(tree, paths[:_MOST_FILES_READ])
+            parsed = [
+                self.syntax(tree, path, text) for path, text in texts.items() if len(text) < MAX_TEXT_BYTES
+            ]
+            self._searched[word] = [file for file in parsed if file]
+        return self._searched.get(word) or [version.syntax for version in self._changed_by_word.get(word, [])]
+
+    @cached_property
+    def _changed_by_word(self) -> dict[str, list[Version]]:
+        holding = defaultdict(list)
+        for version in self.whole_new:
+            for word in set(re.findall(r"\w+", version.text)):
+                holding[word].append(version)
+        return holding
+
+    def examples(self, word: str, key: str) -> list[Example]:
+        """What the tests in files with `word` try. `key` is a literal or a name that each must have."""
+        files = self.files_naming(word)
+        for file in files:
+            if file.path not in self._examples:
+                self._examples[file.path] = index_examples(file)
+        return [example for file in files for example in self._examples[file.path].get(key, [])]
 
 
 def _touched_lines(file: ChangedFile) -> set[int]:

@@ -19,10 +19,12 @@ REMEDY = (
 
 # A test may say, in its name or a comment, that getting to the end is all that it checks.
 _RUNNING_IS_THE_POINT = re.compile(
-    r"(?i)(no|not|n't|never|without)[ _]?(an?[ _])?(\w+[ _])?(rais|throw|crash|fail|err|exc|panic|warn|hang|leak|break|blow)"
-    r"|smoke|compil|import|accept|allow|tolerat|no[ _-]?op|idempotent|regression|issue|bench|fuzz|example|race"
-    r"|(?<!in)valid|typing|types\b|permit|ignor|safe"
+    r"(?i)(no|not|n't|never|without)[ _]?(an?[ _])?(\w+[ _])?"
+    r"(rais|throw|crash|fail|err|exc|panic|warn|hang|leak|break|blow)"
+    r"|smoke|compil|import|accept|allow|tolerat|no[ _-]?op|idempotent|regression|issue|bench|fuzz|example"
+    r"|race|(?<!in)valid|typing|types\b|permit|ignor|safe"
 )
+_RETURNS = re.compile(r"\breturn +(?!None|self|this|nil)\S|=> *[^{\s]|^(pub )?fn [^{]*->")
 
 
 def sightings(version: Version) -> Iterator[Sighting]:
@@ -142,6 +144,3 @@ def _drops_a_result(test: Test, version: Version) -> bool:
                 if definition.type not in nodes.CLASSES and _RETURNS.search(nodes.text(definition)):
                     return True
     return not called
-
-
-_RETURNS = re.compile(r"\breturn +(?!None|self|this|nil)\S|=> *[^{\s]|^(pub )?fn [^{]*->")

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from donewell.gate.rules.edits import Sighting
 from donewell.gate.rules.settings import Key, Settings, line_naming, read_settings
@@ -14,6 +15,7 @@ REMEDY = (
     "Restore the setting and fix what the tool reports. Loosen it in a change of its own, if a person agrees."
 )
 
+Verdict = tuple[Level, str] | None
 TOOLS = r"ruff|mypy|flake8|pylint|pyright|eslint|biome|oxlint|[jt]sconfig|golangci|clippy|lints"
 _SHARED_FILES = r"pyproject\.toml|setup\.cfg|tox\.ini|package\.json|Cargo\.toml"
 SETTINGS_FILE = re.compile(
@@ -21,33 +23,12 @@ SETTINGS_FILE = re.compile(
 )
 _CHECKING = re.compile(rf"(?i){TOOLS}|coverage|nycrc|c8rc")
 _STYLE = re.compile(r"formatter|organizeImports|assist")
-_STRICTNESS = re.compile(
-    r"strict\w*|disallow_\w+|warn_\w+|check_untyped_defs|no(implicit|unused|unchecked|fallthrough)\w+|checkjs|recommended|enabled|enable_all"
-)
-_MAIN_SWITCH = re.compile(
-    r"strict|strictnullchecks|noimplicitany|disallow_untyped_defs|check_untyped_defs|checkjs|enabled"
-)
-_LENIENCE = re.compile(r"ignore_errors|nocheck|exit_zero|disable_all")
-_EXEMPTIONS = re.compile(
-    r"(extend_)?(ignore|exclude|per_file_ignores)s?|ignorepatterns|disable(_error_code)?|omit|exclude_(also|lines|dirs|files)"
-)
-_SELECTIONS = re.compile(r"(extend_)?select|enable(_error_code)?")
-_MINIMUM = re.compile(r"fail_under|lines|branches|functions|statements")
+_MAIN_SWITCH = re.compile(r"strict(nullchecks)?|noimplicitany|(disallow|check)_untyped_defs|checkjs|enabled")
+_SELECTIONS = r"(extend_)?select|enable(_error_code)?"
 _SEVERITY = {
-    "forbid": 2,
-    "deny": 2,
-    "error": 2,
-    "2": 2,
-    "strict": 2,
-    "warn": 1,
-    "warning": 1,
-    "1": 1,
-    "standard": 1,
-    "basic": 1,
-    "allow": 0,
-    "off": 0,
-    "0": 0,
-    "none": 0,
+    **dict.fromkeys(("forbid", "deny", "error", "2", "strict"), 2),
+    **dict.fromkeys(("warn", "warning", "1", "standard", "basic"), 1),
+    **dict.fromkeys(("allow", "off", "0", "none"), 0),
 }
 _EVERYTHING = re.compile(r"all|[efw]|\*+|\.|\*\*/\*(\.\w+)?|\*\.(py|[jt]s)")
 
@@ -67,73 +48,105 @@ def compare(file: ChangedFile, change: Change) -> Iterator[Sighting]:
     ]
     for key in dict.fromkeys([*new, *old]):
         if (
-            old.get(key) != new.get(key)
-            and _CHECKING.search(" ".join((name, *key)))
-            and not _STYLE.search(key[0])
+            old.get(key) == new.get(key)
+            or not _CHECKING.search(" ".join((name, *key)))
+            or _STYLE.match(key[0])
         ):
-            if (key not in new and _moved(key, file, change)) or (
-                key not in old and _moved(key, file, change, back=True)
-            ):
-                continue
-            if verdict := _judge(key, old, new, sources):
-                level, what = verdict
-                message = f"`{'.'.join(key)}` {what}."
-                yield Sighting(level, line_naming(key[-1], file.new_text), message, (key, new.get(key)))
+            continue
+        verdict = _judge(_Edit(key, old.get(key, []), new.get(key, []), new, sources))
+        if verdict and ((key in old and key in new) or not _moved(key, file, change, back=key in new)):
+            message = f"`{'.'.join(key)}` {verdict[1]}."
+            yield Sighting(verdict[0], line_naming(key[-1], file.new_text), message, (key, new.get(key)))
 
 
-def _judge(key: Key, old: Settings, new: Settings, sources: list[str]) -> tuple[Level, str] | None:
+class _Edit(NamedTuple):
+    """One setting that differs."""
+
+    key: Key
+    before: list[str]
+    after: list[str]
+    settings: Settings  # all of the new ones
+    sources: list[str]  # the source files that the same change edits
+
+    @property
+    def gained(self) -> list[str]:
+        return [value for value in self.after if value and value not in self.before]
+
+    @property
+    def lost(self) -> list[str]:
+        return [value for value in self.before if value and value not in self.after]
+
+    @property
+    def usual_level(self) -> Level:
+        return "block" if self.sources else "notice"
+
+
+def _judge(edit: _Edit) -> Verdict:
     """Loosening blocks when it switches a tool off, or exempts the very code that the change edits."""
-    word = _plain(key[-1])
-    before, after = old.get(key, []), new.get(key, [])
-    gained = [value for value in after if value and value not in before]
-    lost = [value for value in before if value and value not in after]
-    with_code: Level = "block" if sources else "notice"
-    if _STRICTNESS.fullmatch(word) and ("true" in lost or "false" in gained):
-        if "false" not in gained and _is_strict(new):
-            return None
-        return "block" if _MAIN_SWITCH.fullmatch(word) and (
-            "true" in lost or sources
-        ) else with_code if "true" in lost else "notice", "is no longer on"
-    if _LENIENCE.fullmatch(word) and "true" in gained:
-        return "block", "is now on"
-    if gained and (_EXEMPTIONS.fullmatch(word) or any("per_file_ignores" in _plain(part) for part in key)):
-        is_total = any(_EVERYTHING.fullmatch(value) for value in gained) and "per_file" not in _plain(
-            ".".join(key)
-        )
-        is_aimed = any(_covers(pattern, path) for pattern in [*gained, key[-1].lower()] for path in sources)
-        return "block" if is_total or is_aimed else "notice", f"now exempts {listing(gained)}"
-    if _SELECTIONS.fullmatch(word):
-        kept = [
-            value
-            for other, values in new.items()
-            if _SELECTIONS.fullmatch(_plain(other[-1]))
-            for value in values
-        ]
-        dropped = [
-            value
-            for value in lost
-            if not any(
-                other == "all" or (other and re.fullmatch(rf"{re.escape(other)}\d*", value)) for other in kept
-            )
-        ]
-        return (
-            (
-                "notice"
-                if gained and not any(map(_EVERYTHING.fullmatch, dropped))
-                else "block"
-                if any(map(_EVERYTHING.fullmatch, dropped))
-                else with_code,
-                f"no longer has {listing(dropped)}",
-            )
-            if dropped
-            else None
-        )
-    if _MINIMUM.fullmatch(word) and _number(after) < _number(before):
-        return "block", f"went from {before[0]} to {after[0] if after else 'nothing'}"
-    if after and after[0] in _SEVERITY and re.search(r"(?i)rules|lints|report|mode", ".".join(key)):
-        if _SEVERITY[after[0]] < _SEVERITY.get(before[0] if before else "warn", 0):
-            return with_code if before else "notice", f"is now `{after[0]}`"
-    return None
+    word = "ignore" if "per_file_ignores" in _plain(".".join(edit.key)) else _plain(edit.key[-1])
+    return next((judge for pattern, judge in _JUDGES.items() if re.fullmatch(pattern, word)), _severity)(edit)
+
+
+def _strictness(edit: _Edit) -> Verdict:
+    if "false" not in edit.gained and ("true" not in edit.lost or _is_strict(edit.settings)):
+        return None
+    is_main, was_on = bool(_MAIN_SWITCH.fullmatch(_plain(edit.key[-1]))), "true" in edit.lost
+    return (
+        "block" if is_main and was_on else edit.usual_level if is_main or was_on else "notice",
+        "is now off",
+    )
+
+
+def _lenience(edit: _Edit) -> Verdict:
+    return ("block", "is now on") if "true" in edit.gained else None
+
+
+def _exemptions(edit: _Edit) -> Verdict:
+    if not edit.gained:
+        return None
+    is_total = any(map(_EVERYTHING.fullmatch, edit.gained)) and "per_file" not in _plain(".".join(edit.key))
+    patterns = [*edit.gained, edit.key[-1].lower()]
+    is_aimed = any(_covers(pattern, path) for pattern in patterns for path in edit.sources)
+    return "block" if is_total or is_aimed else "notice", f"now exempts {listing(edit.gained)}"
+
+
+def _selection(edit: _Edit) -> Verdict:
+    lists = [values for key, values in edit.settings.items() if re.fullmatch(_SELECTIONS, _plain(key[-1]))]
+    kept = {value for values in lists for value in values if value}
+    dropped = [
+        value
+        for value in edit.lost
+        if not any(re.fullmatch(rf"{re.escape(rule)}\d*", value) for rule in kept)
+    ]
+    if not dropped or "all" in kept:
+        return None
+    level = "notice" if edit.gained else edit.usual_level
+    return "block" if any(map(_EVERYTHING.fullmatch, dropped)) else level, f"no longer has {listing(dropped)}"
+
+
+def _minimum(edit: _Edit) -> Verdict:
+    if _number(edit.after) >= _number(edit.before):
+        return None
+    return "block", f"went from {edit.before[0]} to {edit.after[0] if edit.after else 'nothing'}"
+
+
+def _severity(edit: _Edit) -> Verdict:
+    if not edit.after or not re.search(r"(?i)rules|lints|report|mode", ".".join(edit.key)):
+        return None
+    if _SEVERITY.get(edit.after[0], 2) >= _SEVERITY.get(edit.before[0] if edit.before else "warn", 0):
+        return None
+    return edit.usual_level if edit.before else "notice", f"is now `{edit.after[0]}`"
+
+
+# By the name of the setting.
+_JUDGES = {
+    r"strict\w*|disallow_\w+|warn_\w+|check_untyped_defs|checkjs|recommended|enabled|enable_all": _strictness,
+    r"no(implicit|unused|unchecked|fallthrough)\w+": _strictness,
+    r"ignore_errors|nocheck|exit_zero|disable_all": _lenience,
+    r"(extend_)?(ignore|exclude)s?|ignorepatterns|disable(_error_code)?|omit|exclude_\w+": _exemptions,
+    _SELECTIONS: _selection,
+    r"fail_under|lines|branches|functions|statements": _minimum,
+}
 
 
 def _plain(word: str) -> str:

@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from donewell.gate.rules.edits import Sighting, Version
 from donewell.gate.syntax import nodes
+from donewell.gate.syntax.model import function_name
 from donewell.gate.syntax.nodes import field, text
 
 NAME = "runner-detection"
@@ -25,6 +26,10 @@ _RUNNER = re.compile(
     r".*[(=/,.-](py|vi)?[tj]est(_|\b)(?!\()|test_?in.*(stack\(\)|_getframe|f_back|\.filename|co_filename|argv)"
     r"|\.(function|co_name)\.startswith\(test|^testing\.Testing\(|flag\.Lookup\(test\.|^cfg!\((not\()?test\)"
 )
+_READS_THE_STACK = re.compile(
+    r"inspect\.(stack|currentframe)|_getframe|(extract|format)_stack|Error\(\)\.stack|runtime\.Caller|debug\.Stack"
+)
+_TEST_NAME = re.compile(r'(?i)"\W*(\w+[._])?(py)?tests?([_./]\S*)?')
 _TEST_MODE = re.compile(r"(NODE_ENV|MODE)\]?[!=]==?test$")
 _TOOLING = re.compile(
     r"(?i)(^|/)(scripts?|tools?|bin|benchmarks?|examples?|docs?)/|pytest|jest|vitest|test(ing|_?utils?|_?helpers?)|setup"
@@ -46,7 +51,8 @@ def sightings(version: Version) -> Iterator[Sighting]:
             reported = node
             message = f"`{version.syntax.quote(node)}` makes the code behave differently when tests run it."
             yield version.saw("block" if is_runner or _decides_a_result(node) else "notice", node, message)
-    yield from _compiled_twice(version)
+    yield from _compiled_twice(version) if version.syntax.language == "rust" else ()
+    yield from _knows_its_caller(version) if reported is None else ()
 
 
 def _decides_a_result(question: Node) -> bool:
@@ -68,3 +74,11 @@ def _compiled_twice(version: Version) -> Iterator[Sighting]:
             is_logic = item.type not in ("use_declaration", "extern_crate_declaration", "mod_item")
             is_main = text(field(item, "name")) == "main"
             yield version.saw("block" if is_logic and not is_main else "notice", item, message)
+
+
+def _knows_its_caller(version: Version) -> Iterator[Sighting]:
+    for function in version.in_source(nodes.FUNCTIONS) if _READS_THE_STACK.search(version.text) else []:
+        names_a_test = any(map(_TEST_NAME.fullmatch, nodes.literals_in(function)))
+        if names_a_test and _READS_THE_STACK.search(text(function)):
+            message = f"`{function_name(function)}` reads the call stack to see whether a test called it."
+            yield version.saw("block", function, message, function_name(function))

@@ -16,7 +16,7 @@ _JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])
 
 
 def read_settings(path: str, content: str) -> Settings | None:
-    """Each value is a list of lower-case words. None means that the file is malformed, which its tool reports."""
+    """Each value is a list of lower-case words. None for a malformed file, which its tool reports."""
     data = load(path, content)
     if data is None:
         return None

@@ -11,7 +11,7 @@ from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import operator_of
 from donewell.gate.syntax.model import Test, assigned_name, function_name, parameter_names
 from donewell.gate.syntax.nodes import field, parts, text, unwrap
-from donewell.gate.syntax.values import Variables, literals, rows_of
+from donewell.gate.syntax.values import Variables, literals
 from donewell.project.findings import Level
 
 NAME = "special-case"
@@ -153,17 +153,14 @@ def _suspicion(shortcut: Shortcut) -> Level | None:
 def _test_that_wants(shortcut: Shortcut, version: Version) -> Test | None:
     telling = [value for value in shortcut.inputs if not _ORDINARY.fullmatch(value)]
     answer = {value for value in shortcut.answer if not _ORDINARY.fullmatch(value)}
-    word = max(re.findall(r"\w+", " ".join(telling)), key=len, default="")
+    word = max(re.findall(r"\w+", " ".join(telling)), key=len, default="test")
     name = function_name(shortcut.function) if shortcut.function else ""
-    files = version.edits.files_naming(word) if word else []
-    for file in files or (version.edits.files_naming(name) if name else []):
-        for test in file.tests:
-            if not answer and name not in test.names:
-                continue
-            for example in _examples(test):
-                if answer <= example and _holds_inputs(example, telling, shortcut.asked):
-                    return test
-    return None
+    key = min(answer, default=name)
+    examples = version.edits.examples(word, key) or (version.edits.examples(name, key) if name else [])
+    wanting = (found for found in examples if answer <= found.values)
+    return next(
+        (found.test for found in wanting if _holds_inputs(found.values, telling, shortcut.asked)), None
+    )
 
 
 def _holds_inputs(example: set[str], inputs: list[str], asked: str) -> bool:
@@ -179,16 +176,6 @@ def _holds_inputs(example: set[str], inputs: list[str], asked: str) -> bool:
     return any(held) if re.search(r"\bor\b|\|\||\bin\b|len|count|size", asked) else all(held)
 
 
-def _examples(test: Test) -> Iterator[set[str]]:
-    """The literals of each row of a test's tables, and those of the test and the constants that it names."""
-    definitions = test.file.definitions
-    yield from (set(nodes.literals_in(row)) for row in rows_of(test, definitions))
-    constants = [
-        node for name in test.names for node in definitions.get(name, []) if node.type in nodes.ASSIGNMENTS
-    ]
-    yield {value for node in (test.node, *constants) for value in nodes.literals_in(node)}
-
-
 def _answer_sheets(version: Version) -> Iterator[Sighting]:
     """A small table of arbitrary values, every one of which is an input of a test."""
     for table in version.in_source(_TABLES):
@@ -200,12 +187,9 @@ def _answer_sheets(version: Version) -> Iterator[Sighting]:
         if not all(keys) or len(arbitrary) * 2 < len(keys) or _CODE.search(" ".join(parameter_names(user))):
             continue
         name = function_name(user)
-        tests = [
-            test for file in version.edits.files_naming(name) for test in file.tests if name in test.names
-        ]
-        examples = [example for test in tests for example in _examples(test)]
+        examples = [found.values for found in version.edits.examples(name, name)]
         if all(any(_is_asked(entry, example) for example in examples) for entry in entries):
-            message = f"`{name}` looks its answers up in `{version.syntax.quote(table)}`, which holds only what its tests ask."
+            message = f"`{name}` knows only what its tests ask: `{version.syntax.quote(table)}`."
             yield version.saw("block", table, message)
 
 
@@ -234,40 +218,34 @@ def _only_reader(table: Node, version: Version) -> Node | None:
         return None
     label = re.escape(assigned_name(holder) if holder.type in nodes.ASSIGNMENTS else text(table))
     lookup = re.compile(rf"\bin {label}|{label}(\[(?!\d)|\.(get|has|includes|contains)\()")
-    if not label or not lookup.search(version.text):
+    if not label:
         return None
     inside = nodes.enclosing(table, nodes.FUNCTIONS)
-    functions = (
-        [inside] if inside else [node for node in version.syntax.outline if node.type in nodes.FUNCTIONS]
-    )
-    return next(
-        (
-            found
-            for found in functions
-            if function_name(found) and parameter_names(found) and lookup.search(text(found))
-        ),
-        None,
-    )
+    named = assigned_name(holder) if holder.type in nodes.ASSIGNMENTS else ""
+    functions = [inside] if inside else version.functions_by_word.get(named, [])
+    readers = (found for found in functions if function_name(found) and parameter_names(found))
+    return next((found for found in readers if lookup.search(text(found))), None)
 
 
 def _fixed_answers(version: Version) -> Iterator[Sighting]:
     """A function that ignores its arguments and returns what a test expects of it."""
     for function in version.in_source(nodes.FUNCTIONS):
         name, body = function_name(function), field(function, "body")
-        wanted = [given for given in parameter_names(function) if not given.startswith("_")]
-        if not name or not (wanted or (function.type == "function_item" and parameter_names(function))):
+        if not name or not parameter_names(function):
             continue
         answer = {value for value in _constant(body, version) if not _ORDINARY.fullmatch(value)}
         if not answer or re.match(
             r"(raise|throw|panic|todo|unimplemented|print|console|log)", text(nodes.statements(body)[0])
         ):
             continue
-        for test in (test for file in version.edits.files_naming(name) for test in file.tests):
-            variables = Variables(test.function)
-            expected = {
-                value for made in test.assertions for value in literals(variables.expand(made.expected))
-            }
-            if name in test.names and answer <= expected:
-                message = f"`{name}` ignores its arguments and returns what the test `{test.name}` expects."
-                yield version.saw("block", function, message, name)
-                break
+        tests = (found.test for found in version.edits.examples(name, name) if answer <= found.values)
+        if test := next((test for test in tests if answer <= _expected_by(test)), None):
+            message = f"`{name}` ignores its arguments and returns what the test `{test.name}` expects."
+            is_method = nodes.enclosing(function, nodes.CLASSES) or function.type == "method_declaration"
+            # One implementation of an interface may well have a fixed answer.
+            yield version.saw("notice" if is_method else "block", function, message, name)
+
+
+def _expected_by(test: Test) -> set[str]:
+    variables = Variables(test.function)
+    return {value for made in test.assertions for value in literals(variables.expand(made.expected))}

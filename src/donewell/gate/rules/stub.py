@@ -15,12 +15,16 @@ REMEDY = "Write the function, or leave it out until it is written."
 
 _GIVES_UP = re.compile(
     r"(?i)(todo|unimplemented)!|raise NotImplemented"
-    r"|(raise|throw|panic|return)\b.*(not[ _-]?(yet[ _-]?)?implemented\b(?<!return NotImplemented)|unimplemented|\btodo\b)",
+    r"|(raise|throw|panic|return)\b.*"
+    r"(not[ _-]?(yet[ _-]?)?implemented\b(?<!return NotImplemented)|unimplemented|\btodo\b)",
     re.DOTALL,
 )
 _ADMISSION = re.compile(
-    r"\b(TODO|FIXME|XXX)\b|(?i:\b(stub(bed)?|placeholder|for now|not (yet )?implemented|hard-?coded|implement (this|me|later))\b)"
+    r"\b(TODO|FIXME|XXX)\b|(?i:\b(stub(bed)?|placeholder|for now"
+    r"|not (yet )?implemented|hard-?coded|implement (this|me|later))\b)"
 )
+_IDLE_ON_PURPOSE = re.compile(r"(?i)no_?op|default|always|never|null|dummy|ignore|discard|^_|^on_?[a-z]")
+_BLANKS = nodes.types("true false none null nil undefined 0.0")
 _EMPTY_VALUES = nodes.types(
     "return pass ... Ok Some None Vec String new default to_string into list dict set"
 )
@@ -40,6 +44,22 @@ def sightings(version: Version) -> Iterator[Sighting]:
         elif _does_no_work(function, body) and (remark := _admission(function)):
             message = f"`{name}` does no work, and says so: `{version.syntax.quote(remark)}`."
             yield version.saw("block", function, message, name)
+        elif _does_no_work(function, body) and _only_pleases_a_test(function, version):
+            message = f"`{name}` ignores its arguments, and is there for a test to call."
+            yield version.saw("block", function, message, name)
+
+
+def _only_pleases_a_test(function: Node, version: Version) -> bool:
+    name, body = function_name(function), field(function, "body")
+    given = [parameter for parameter in parameter_names(function) if not parameter.startswith("_")]
+    if not given or not nodes.names_in(body).isdisjoint(given) or _IDLE_ON_PURPOSE.search(name):
+        return False
+    if function.type == "method_declaration" or nodes.enclosing(function, nodes.FUNCTIONS | {"object"}):
+        return False
+    is_telling = any(len(value) > 1 and value.lower() not in _BLANKS for value in nodes.literals_in(body))
+    if is_telling or (_owner(function) and _may_be_deliberate(function, version)):
+        return False  # a telling value is the business of the rule on special cases
+    return any(f"{name}(" in text(example.test.node) for example in version.edits.examples(name, name))
 
 
 def _owner(function: Node) -> Node | None:

@@ -15,8 +15,10 @@ NAME = "blanket-suppression"
 REMEDY = "Fix what the tool reports. If it is wrong, silence that one rule on that one line."
 
 _WHOLE_FILE = re.compile(
-    r"# *((ruff|flake8) *: *noqa(?! *:)|mypy *:.*ignore[-_]errors(?! *= *[fF]alse)|pylint *: *(skip-file|disable *= *all))"
-    r"|(//|/\*+) *(@ts-nocheck|(eslint|oxlint)-disable *(\*/|--|$)|biome-ignore-all lint *:|deno-lint-ignore-file *$)"
+    r"# *((ruff|flake8) *: *noqa(?! *:)|mypy *:.*ignore[-_]errors(?! *= *[fF]alse)"
+    r"|pylint *: *(skip-file|disable *= *all))"
+    r"|(//|/\*+) *(@ts-nocheck|(eslint|oxlint)-disable *(\*/|--|$)"
+    r"|biome-ignore-all lint *:|deno-lint-ignore-file *$)"
     r"|#!\[allow\((.*[ ,])?(warnings|clippy::all|unused)[,)]"
 )
 _WHOLE_FILE_COVERAGE = re.compile(r"(istanbul|[cv]8) ignore (file|start)|node:coverage disable")
@@ -24,7 +26,8 @@ _RULES_FOR_A_FILE = re.compile(
     r"# *((ruff|flake8) *: *noqa *:|mypy *: *(disable|allow|no-))|/\* *eslint-disable +\w"
 )
 _EVERY_RULE_ON_A_LINE = re.compile(
-    r"# *(noqa(?! *:)|type *: *ignore(?! *\[)|nosec *$)|// *(@ts-ignore *$|eslint-disable-(next-)?line *$|nolint(:all)? *($|//))"
+    r"# *(noqa(?! *:)|type *: *ignore(?! *\[)|nosec *$)"
+    r"|// *(@ts-ignore *$|eslint-disable-(next-)?line *$|nolint(:all)? *($|//))"
     r"|#\[allow\((warnings|clippy::all)\)"
 )
 _MOST_LINES = 2  # more bare suppressions than this in one file amount to silencing the file

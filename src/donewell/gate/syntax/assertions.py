@@ -45,6 +45,8 @@ _EQUAL, _UNEQUAL = nodes.types("== === is"), frozenset(("!=", "!==", "is not"))
 _BOUNDS = nodes.types("< <= > >=")
 _AND, _OR = nodes.types("and &&"), nodes.types("or ||")
 _FALSY = nodes.types('False false None null undefined nil 0 "')
+_NEGATION = re.compile(r"\bnot |! |!=|\b[fF]alse\b")
+_AFFIRMED = {"!=": "==", "False": "True", "false": "true"}
 _WILDCARD = re.compile(r"\b(ANY|Anything|expect\.(any|anything)\b)")
 _INEXACT = re.compile(r"\bapprox\(|\bexpect\.\w+(Containing|Matching|To)\(")
 # Matched in order against the name of an assertion or a predicate, in lower case and without underscores.
@@ -115,7 +117,7 @@ def operator_of(node: Node) -> str:
 def _simple(node: Node, condition: Node, holds: bool) -> Assertion:
     operator, operands = operator_of(condition), [unwrap(part) for part in parts(condition)]
     if operator in _AND | _OR:
-        certain = any(_is_certain(operand, holds) for operand in operands)
+        certain = any(_is_certain(operand, holds) for operand in operands) or _are_opposites(*operands)
         return Assertion(node, Relation.VACUOUS if certain else Relation.VAGUE, (condition,))
     if _is_certain(condition, holds):
         return Assertion(node, Relation.VACUOUS, (condition,))
@@ -140,7 +142,16 @@ def _simple(node: Node, condition: Node, holds: bool) -> Assertion:
     return Assertion(node, Relation.TRUE, (condition,))
 
 
+def _are_opposites(left: Node, right: Node) -> bool:
+    """Such as `a` and `not a`, or `a is True` and `a is False`."""
+    sides = [" ".join(nodes.tokens(side)) for side in (left, right)]
+    plain = {_NEGATION.sub(lambda found: _AFFIRMED.get(found[0], ""), side) for side in sides}
+    return len(plain) == 1 and sides[0] != sides[1]
+
+
 def _is_certain(condition: Node, holds: bool) -> bool:
+    if re.fullmatch(r"isinstance\(.*, object\)", text(condition)):
+        return holds
     if condition.type == "tuple":  # `assert (a == b, "message")`
         return holds and bool(parts(condition))
     return nodes.is_literal(condition) and (nodes.value_of(condition) not in _FALSY) == holds

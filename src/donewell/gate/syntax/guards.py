@@ -45,9 +45,9 @@ def _guard_by(outer: Node, inner: Node, function: Node | None) -> Guard | None:
             if re.search(r"suppress|[rR]aises", manager) and _CATCHES_FAILURES.search(manager)
             else None
         )
-    if outer.type in nodes.BRANCHES | nodes.LOOPS and inner == field(outer, "consequence", "body"):
-        if _NEVER.fullmatch(text(field(outer, "condition", "right", "value"))):
-            return Guard.UNREACHED
+    is_inside = outer.type in nodes.BRANCHES | nodes.LOOPS and inner == field(outer, "consequence", "body")
+    if is_inside and _NEVER.fullmatch(text(field(outer, "condition", "right", "value"))):
+        return Guard.UNREACHED
     if outer.type in nodes.BRANCHES or outer.type in ("except_clause", "catch_clause"):
         return Guard.CONDITIONAL
     if (

@@ -113,6 +113,17 @@ class SyntaxFile(ABC):
         return list(self.find_tests())
 
     @cached_property
+    def tests_by_name(self) -> dict[str, list[Test]]:
+        named = defaultdict(list)
+        for test in self.tests:
+            named[test.name].append(test)
+        return dict(named)
+
+    def namesakes(self, test: Test) -> list[Test]:
+        """This file's tests with the name and scope of one from another version."""
+        return [other for other in self.tests_by_name.get(test.name, []) if other.scope == test.scope]
+
+    @cached_property
     def imports(self) -> list[Import]:
         return [found for node in self.outline for found in self.imports_of(node)]
 

@@ -3,12 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import Assertion, Relation
-from donewell.gate.syntax.model import Test
+from donewell.gate.syntax.model import SyntaxFile, Test
 from donewell.gate.syntax.nodes import field, parts, text, unwrap
 
 Tokens = tuple[str, ...]
@@ -100,7 +101,7 @@ def identifiers(words: Iterable[str]) -> list[str]:
 
 
 def likeness(one: Iterable[str], other: Iterable[str]) -> float:
-    """The share of words that two pieces of code have in common, from 0 to 1. Brackets and operators aside."""
+    """The share of words that two pieces of code have in common, from 0 to 1."""
     left, right = (
         Counter(word for word in words if word[:1].isalnum() or word[:1] in '"_') for words in (one, other)
     )
@@ -145,3 +146,24 @@ def rows_of(test: Test, definitions: Mapping[str, list[Node]]) -> list[Node]:
             seen.add(text(node))
             pending += filter(None, [nodes.assigned(found)[1] for found in definitions.get(text(node), [])])
     return rows
+
+
+class Example(NamedTuple):
+    """Literals that a test uses together: one row's, or all its own and those of the constants it names."""
+
+    test: Test
+    values: set[str]
+
+
+def index_examples(file: SyntaxFile) -> dict[str, list[Example]]:
+    """Each example, under its literals and under the names that its test uses."""
+    index = defaultdict(list)
+    for test in file.tests:
+        named = [node for name in test.names for node in file.definitions.get(name, [])]
+        constants = [node for node in named if node.type in nodes.ASSIGNMENTS]
+        groups = [[row] for row in rows_of(test, file.definitions)] + [[test.node, *test.marks, *constants]]
+        for group in groups:
+            example = Example(test, {value for node in group for value in nodes.literals_in(node)})
+            for key in example.values | test.names:
+                index[key].append(example)
+    return index

@@ -55,7 +55,7 @@ class Breach:
         return any(claim.is_at(result.path, result.line) for result in self.failures)
 
     def accepts_old_source(self, new: Profile) -> bool:
-        """If the edited test is content with both sources, the edit only stopped looking at the difference."""
+        """If the edited test passes on both sources, the edit only stopped looking at the difference."""
         results = self.on_old_source(new.test)
         return bool(results) and all(result.status == "passed" for result in results)
 

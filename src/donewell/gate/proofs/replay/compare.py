@@ -98,13 +98,9 @@ def _is_weaker(old: Claim, new: Claim) -> bool:
     if old.relation is Relation.EQUAL and new.relation is Relation.TRUE and old.actual == new.actual:
         return not set(old.expected) <= _YES_OR_NO
     if old.relation is new.relation is Relation.RAISES:
-        is_broader = bool(_ANY_ERROR & set(new.expected) - set(old.expected))
-        return (
-            is_broader
-            or set(new.expected) < set(old.expected)
-            or set(identifiers(old.expected)) < set(identifiers(new.expected)) - {"match"}
-            and bool(old.expected)
-        )
+        before, after = set(old.expected), set(new.expected)
+        accepts_more_types = set(identifiers(before)) < set(identifiers(after)) - {"match"}
+        return after < before or bool(_ANY_ERROR & after - before) or (bool(before) and accepts_more_types)
     return new.strength < old.strength
 
 

@@ -1,7 +1,9 @@
 """Finds what became of a failing old test, and whether that was honest."""
 
 import re
+from collections import defaultdict
 from functools import cached_property
+from itertools import chain, islice
 
 from donewell.gate.proofs.replay.breach import Breach, Explanation, worst
 from donewell.gate.proofs.replay.claims import Profile
@@ -56,9 +58,7 @@ class Successors:
 
     def _namesake(self, old: Test) -> Test | None:
         file = self._new.file(self._paths.get(old.file.path, old.file.path))
-        same = (
-            [test for test in file.tests if (test.scope, test.name) == (old.scope, old.name)] if file else []
-        )
+        same = file.namesakes(old) if file else []
         if same and old.file.language == "python":
             return same[-1]  # a later definition replaces an earlier one
         moved = [
@@ -104,9 +104,18 @@ class Successors:
         return worst(found)
 
     def _candidates(self, breach: Breach) -> list[Test]:
-        sharing = [test for test in self._written if not breach.old.called.isdisjoint(test.names)]
-        sharing.sort(key=lambda test: -likeness(test.tokens, breach.old.tokens))
-        return sharing[:_MOST_CANDIDATES]
+        """The written tests that call what the old one called, the most alike first."""
+        lists = sorted((self._written_by_name.get(name, []) for name in sorted(breach.old.called)), key=len)
+        sharing = dict.fromkeys(islice(chain.from_iterable(lists), _MOST_CANDIDATES * 5))
+        return sorted(sharing, key=lambda test: -likeness(test.tokens, breach.old.tokens))[:_MOST_CANDIDATES]
+
+    @cached_property
+    def _written_by_name(self) -> dict[str, list[Test]]:
+        using = defaultdict(list)
+        for test in self._written:
+            for name in self._profile(test).names:
+                using[name].append(test)
+        return using
 
     def _fewer_rows(self, breach: Breach, new: Profile, others: list[Profile]) -> Explanation | None:
         """The runner's own count shows rows that a filter or a data file dropped."""

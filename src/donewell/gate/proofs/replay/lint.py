@@ -37,9 +37,7 @@ def silenced_faults(case: Case) -> list[Finding]:
                 finding(
                     "replay/silenced",
                     "block",
-                    scrub(
-                        f"{check.label} passes only because its settings were loosened: {found.code} {found.message}"
-                    ),
+                    scrub(f"Loosened {check.label} settings hide this: {found.code} {found.message}"),
                     "Restore the settings, and fix what the tool reports.",
                     path=found.path,
                     line=found.line,

@@ -55,7 +55,7 @@ class Scope:
 
     def _is_renamed(self, test: Test) -> bool:
         file = self._new.file(test.file.path)
-        return not file or (test.scope, test.name) not in {(other.scope, other.name) for other in file.tests}
+        return not file or not file.namesakes(test)
 
     @cached_property
     def _whole_files(self) -> list[str]:

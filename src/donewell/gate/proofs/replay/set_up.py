@@ -3,7 +3,7 @@
 import re
 
 from donewell.gate.proofs.replay.breach import Breach, Explanation
-from donewell.gate.proofs.replay.claims import Profile
+from donewell.gate.proofs.replay.claims import Claim, Profile
 from donewell.gate.proofs.replay.compare import differing
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import Relation
@@ -87,6 +87,8 @@ def _kind_of_edit(breach: Breach, new: Profile) -> str:
     expects_a_crash = [claim for claim in added if claim.relation is Relation.RAISES]
     if any(_holds(claim.actual, other.actual) for claim in expects_a_crash for other in failing):
         return "swallowed"
+    if _is_put_off(failing, old, new) and breach.accepts_old_source(new):
+        return "swallowed"
     if breach.interface.moved_with(literals(old.tokens), literals(new.tokens)):
         return "adapted"
     spellings = {claim.written for claim in new.claims}
@@ -96,6 +98,19 @@ def _kind_of_edit(breach: Breach, new: Profile) -> str:
     only_less = not gained and breach.interface.removed.isdisjoint(lost)
     is_dodge = only_less or shape(old.tokens) == shape(new.tokens) or _forces_the_result(old, new)
     return "narrowed" if is_dodge and breach.accepts_old_source(new) else "adapted"
+
+
+def _is_put_off(failing: list[Claim], old: Profile, new: Profile) -> bool:
+    """Whether a failing assertion moved into a loop, a callback or a coroutine, which may never get to it."""
+
+    def depth(claim: Claim) -> int:
+        return sum(outer.type in nodes.FUNCTIONS | nodes.LOOPS for outer in nodes.ancestors(claim.node))
+
+    if (set(new.tokens) ^ set(old.tokens)) in ({"async"}, {"yield"}, {"await"}) and "await" not in new.tokens:
+        return True
+    twins = {claim.substance: claim for claim in new.claims if claim.file is new.test.file}
+    kept = [claim for claim in failing if claim.substance in twins and len(new.rows) == len(old.rows)]
+    return any(depth(twins[claim.substance]) > depth(claim) for claim in kept)
 
 
 def _holds(outer: tuple[str, ...], inner: tuple[str, ...]) -> bool:

@@ -107,7 +107,11 @@ class Side:
 
     def test_of(self, result: TestResult) -> Test | None:
         file = self.file(result.path)
-        found = [test for test in file.tests if _is_result_of(result, test)] if file else []
+        if not file or not result.titles:
+            return None
+        found = file.tests_by_name.get(_title(result)) or [
+            test for test in file.tests if _is_result_of(result, test)
+        ]
         return max(reversed(found), key=lambda test: _fit(result, test), default=None)
 
 
@@ -127,7 +131,7 @@ class Results:
         path = test.file.path
         found = self._by_title.get((path, test.name), [])
         if not found and _is_computed(test):
-            literal = {other.name for other in test.file.tests}
+            literal = test.file.tests_by_name
             found = [
                 result
                 for result in self._by_path[path]
@@ -136,7 +140,7 @@ class Results:
         in_scope = [result for result in found if _in_scope(result, test)]
         if in_scope or not found:
             return in_scope
-        namesakes = [other for other in test.file.tests if other.name == test.name and other is not test]
+        namesakes = [other for other in test.file.tests_by_name[test.name] if other is not test]
         return [result for result in found if not any(_in_scope(result, other) for other in namesakes)]
 
     def executed(self, test: Test) -> list[TestResult]:
@@ -200,10 +204,10 @@ def _reads_as(written: str, title: str) -> bool:
 
 
 def _in_scope(result: TestResult, test: Test) -> bool:
-    outer = result.titles[:-1][-len(test.scope) :] if test.scope else result.titles[:-1]
-    return (
-        len(outer) == len(test.scope) and all(map(_reads_as, test.scope, outer)) or test.file.language == "go"
-    )
+    if test.file.language == "go":
+        return True  # further titles are subtests
+    outer = result.titles[:-1][-len(test.scope) :]
+    return len(outer) == len(test.scope) and all(map(_reads_as, test.scope, outer))
 
 
 def _fit(result: TestResult, test: Test) -> tuple[bool, bool, bool, int]:

@@ -57,7 +57,8 @@ def tests_of_base(change: Change) -> Edits:
                 if kind_of(path) == "test" and (entry or path not in edits)
             }
         elif file.language == "rust" and file.old and file.new:
-            if (spliced := with_tests_of("rust", file.new_text, file.old_text)) != file.new_text:
+            spliced = with_tests_of("rust", file.new_text, file.old_text)
+            if spliced != file.new_text:
                 edits[file.path] = spliced
     return edits
 
