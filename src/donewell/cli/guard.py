@@ -69,7 +69,7 @@ def _explain(options: argparse.Namespace) -> int:
 def _case_for(command: str, role: str) -> Case:
     cwd = os.getcwd()
     repo = Repo.find(cwd)
-    policy = compiled_policy(repo, cwd) if repo else GuardPolicy()
+    policy = compiled_policy(repo, cwd, for_role=bool(role)) if repo else GuardPolicy()
     if not policy:
         from donewell.flow.guard_policy import compile_policy
 

@@ -9,10 +9,17 @@ from typing import Any
 import msgspec
 
 from donewell.flow.items import open_item
-from donewell.guard.policy import COMPILED_NAME, FORMAT_VERSION, GuardPolicy, configs_above, stamp_of
+from donewell.guard.policy import (
+    COMPILED_NAME,
+    FORMAT_VERSION,
+    GuardPolicy,
+    configs_above,
+    configs_anywhere,
+    stamp_of,
+)
 from donewell.guard.roles import role_of
 from donewell.project.base import choose_base
-from donewell.project.config import CONFIG_NAME, Config
+from donewell.project.config import Config
 from donewell.project.errors import DwError
 from donewell.project.files import write_atomic
 from donewell.project.policy import Policy, choose_policy_for, policy_of, untrusted_commands
@@ -49,11 +56,10 @@ def _policy_in_force(repo: Repo) -> Policy:
 
 def _inputs(repo: Repo, folder: str) -> list[str]:
     """The files that change when the config, the base or a person's decisions do."""
-    listed = repo.git_list("ls-files", "-z", "--cached", "--others", "--exclude-standard", f"*{CONFIG_NAME}")
     head = Path(repo.git_dir, "HEAD").read_text(encoding="utf-8", errors="replace")
     return [
         *configs_above(repo, folder),
-        *(os.path.join(repo.root, os.path.normpath(path)) for path in listed),
+        *configs_anywhere(repo),
         *(os.path.join(repo.git_dir, name) for name in ("HEAD", "FETCH_HEAD", "reftable")),
         os.path.join(repo.common_dir, head.removeprefix("ref:").strip()),
         repo.local_state("item"),

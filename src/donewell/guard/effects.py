@@ -103,6 +103,10 @@ class Effects:
         start = self.written.get(path) or Stream(lambda: text_on_disk(path))
         return joined([start, *self.appended.get(path, [])])
 
+    def made_here(self, path: str) -> Stream | None:
+        """The content of a file that an earlier part of the same command wrote."""
+        return self.content_of(path) if self.resolve(path) in self.written else None
+
     def entries_in(self, folder: str) -> "list[os.DirEntry[str]]":
         if self.entries_left <= 0:
             return []
@@ -167,10 +171,11 @@ class Run:
         self.understood = True
         return self.shell.child(self.path(folder), self.settings).launch(words, stdin or self.stdin, {})
 
-    def interprets(self, script: str, arguments: list[str] | None = None) -> Stream:
+    def interprets(self, script: str, arguments: list[str] | None = None, name: str = "sh") -> Stream:
         self.understood = True
         child = self.shell.child(self.cwd, self.settings)
         child.set_arguments(arguments or [])
+        child.variables["0"] = [name]
         return child.interpret(script, self.stdin)
 
     def tries(self, text: str) -> None:

@@ -102,15 +102,24 @@ def configs_above(checkout: Checkout, folder: str) -> list[str]:
     return [path for name in folders if os.path.isfile(path := os.path.join(name, CONFIG_NAME))]
 
 
-def compiled_policy(checkout: Checkout, folder: str) -> GuardPolicy | None:
-    """None if it has to be compiled anew."""
+def configs_anywhere(checkout: Checkout) -> list[str]:
+    from donewell.guard.ask_git import git_names
+
+    names = git_names(
+        checkout.root, "ls-files", "--cached", "--others", "--exclude-standard", f"*{CONFIG_NAME}"
+    )
+    return [os.path.join(checkout.root, os.path.normpath(name)) for name in names]
+
+
+def compiled_policy(checkout: Checkout, folder: str, for_role: bool = False) -> GuardPolicy | None:
+    """None if it has to be compiled anew. For a role it is worth a search for projects in subfolders."""
     configs = configs_above(checkout, folder)
     try:
         with open(checkout.local_state(COMPILED_NAME), "rb") as file:
             version, stamps, projects, fault = marshal.loads(file.read())
     except (OSError, EOFError, ValueError, TypeError):
         is_set_up = configs or os.path.exists(checkout.shared_state("decisions.jsonl"))
-        return None if is_set_up else GuardPolicy()
+        return None if is_set_up or (for_role and configs_anywhere(checkout)) else GuardPolicy()
     if version != FORMAT_VERSION or any(path not in stamps for path in configs):
         return None
     is_fresh = all(stamp_of(path) == stamp for path, stamp in stamps.items())

@@ -33,7 +33,7 @@ def looks_secret(path: str) -> bool:
     name = path.rpartition("/")[2]
     if not matches_any(_SECRET_NAMES, name) and not matches_any(_SECRET_PLACES, path):
         return False
-    return not matches_any(_PUBLIC_NAMES, name) and not path.endswith("/.ssh/config")
+    return not matches_any(_PUBLIC_NAMES, name) and not matches_any("*/.ssh/config */.github/*", path)
 
 
 def is_regenerable(path: str) -> bool:

@@ -4,6 +4,7 @@ import os
 
 from donewell.guard.checkout import Checkout, find_checkout
 from donewell.guard.policy import GuardPolicy, compiled_policy
+from donewell.guard.roles import role_of
 from donewell.hooks.payload import load_installed_packages
 
 TYPE_CHECKING = False  # hooks cannot afford to import `typing`
@@ -21,10 +22,10 @@ def checkout_for(payload: "dict[str, Any]") -> Checkout | None:
     return here if not project or (here and here.common_dir == project.common_dir) else project
 
 
-def policy_for(checkout: Checkout | None, folder: str) -> GuardPolicy:
+def policy_for(checkout: Checkout | None, folder: str, agent: str = "") -> GuardPolicy:
     if not checkout:
         return GuardPolicy()
-    if policy := compiled_policy(checkout, folder):
+    if policy := compiled_policy(checkout, folder, for_role=bool(role_of(agent, set()))):
         return policy
     load_installed_packages()
     from donewell.flow.guard_policy import compile_policy

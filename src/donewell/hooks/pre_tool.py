@@ -46,7 +46,7 @@ def _reply_to(payload: "dict[str, Any]", lanes: set[str]) -> "dict[str, Any] | N
     if not (call := _call_in(payload)):
         return None
     checkout = checkout_for(payload)
-    policy = policy_for(checkout, call.cwd)
+    policy = policy_for(checkout, call.cwd, call.agent)
     lanes |= policy.configured_roles
     engine = LateAnswers(checkout.root if checkout else call.cwd, policy, payload.get("transcript_path", ""))
     case = Case(call, checkout, policy, engine)

@@ -10,8 +10,9 @@ from donewell.hooks.payload import answer, load_installed_packages, read_payload
 def main() -> None:
     payload = read_payload()
     checkout = checkout_for(payload)
-    policy = policy_for(checkout, payload["cwd"])
-    role = role_of(payload.get("agent_type") or "", policy.configured_roles)
+    agent = payload.get("agent_type") or ""
+    policy = policy_for(checkout, payload["cwd"], agent)
+    role = role_of(agent, policy.configured_roles)
     if not (checkout and role and policy.projects):
         return
     load_installed_packages()

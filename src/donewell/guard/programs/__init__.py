@@ -32,11 +32,13 @@ _DESCRIBED_BY = {
     "readers.sed": "sed gsed",
     "readers.awk": "awk gawk mawk",
     "files.simple": """
-        rm unlink rmdir shred srm rimraf del-cli trash trash-put touch mkdir truncate chmod chown chgrp chattr
-        tee sponge dos2unix unix2dos ed ex vi vim nvim nano sd rename split gzip gunzip bzip2 xz""",
+        rm unlink rmdir shred srm rimraf del-cli trash trash-put touch mkfifo mkdir truncate chmod chown
+        chgrp chattr tee sponge dos2unix unix2dos ed ex vi vim nvim nano sd rename split gzip gunzip bzip2
+        xz""",
     "files.copy": "cp mv ln install rsync scp",
     "files.tar": "tar",
     "files.zip_archive": "zip unzip",
+    "files.converter": "convert magick ffmpeg",
     "files.dd": "dd",
     "files.download": "curl wget http https xh",
     "files.uploader": "gh aws gsutil gcloud openssl",
@@ -64,19 +66,22 @@ _OUTPUT_OPTIONS = (
     "--out-file",
     "--output-file",
     "-out",
+    "-o",
 )
 
 
 def describe(run: Run) -> Stream | None:
     """Put on record what the program does. The result is what it prints, where that is known."""
-    if "/" in run.typed and run.effects.resolve(run.path(run.typed)) in run.effects.written:
+    if "/" in run.typed and run.effects.made_here(run.path(run.typed)):
         return _load("wrappers.fresh_script")(run)
     if where := _DESCRIBERS.get(run.program):
         run.understood = not where.startswith(("wrappers", "interpreters"))
-        return _load(where)(run)
-    run.understood = run.program in _CHANGE_NOTHING.split()
-    run.does("generate", *_outputs_named_in(run.arguments))
-    return None
+        output = _load(where)(run)
+    else:
+        run.understood, output = run.program in _CHANGE_NOTHING.split(), None
+    if not run.understood and (not where or where == "files.uploader"):
+        run.does("generate", *_outputs_named_in(run.arguments))
+    return output
 
 
 def _outputs_named_in(words: list[str]) -> list[str]:

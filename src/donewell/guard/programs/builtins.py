@@ -56,7 +56,7 @@ def source(run: Run) -> Stream | None:
     name = Arguments(run.arguments, leading=True).operand(0)
     if name == "/dev/stdin":
         return run.shell.interpret(run.stdin.text, Stream())
-    if script := run.effects.written.get(run.effects.resolve(run.path(name))):
+    if script := run.effects.made_here(run.path(name)):
         return run.shell.interpret(script.text, run.stdin)
     run.does("load", name)
     run.understood = name_of(name) == "activate"

@@ -13,7 +13,7 @@ _SIMPLE_ROWS = {
     "shred": ("delete", "-n -s", 0),
     "rmdir": ("mkdir", "", 0),  # an empty folder holds nothing to lose
     "trash trash-put": ("move", "", 0),
-    "touch": ("touch", "-d -r -t", 0),
+    "touch mkfifo": ("touch", "-d -r -t", 0),
     "mkdir": ("mkdir", "-m", 0),
     "truncate": ("write", "-s -r --size", 0),
     "chmod chown chgrp chattr": ("touch", "", 1),
@@ -111,6 +111,8 @@ def tar(run: Run) -> None:
     folder = run.path(given.value("-C --directory", "."))
     if given.has("-x --extract") and not given.has("-O --to-stdout"):
         run.does("write", f"{folder}/{UNKNOWN}")
+        if any(other.arguments[0] == "archive" and other.is_captured for other in run.earlier_git):
+            run.does("revert", folder, tree=True)
     elif given.has("-c -r -u --create"):
         members = [absolute(name, folder) for name in given.operands]
         run.does("write", given.value("-f --file"))
@@ -127,12 +129,17 @@ def zip_archive(run: Run) -> None:
         run.does("write", f"{given.value('-d', '.')}/{UNKNOWN}")
 
 
-def uploader(run: Run) -> None:
+def converter(run: Run) -> None:
+    run.does("generate", *(name for name in run.arguments[1:][-1:] if "." in name and name[0] != "-"))
+
+
+def uploader(run: Run) -> Stream | None:
     """Programs that send or print the files that they are given, with some of their subcommands."""
     if any(map(run.fits, _SENDING)):
         sources = run.arguments[:-1] if "cp" in run.arguments else run.arguments
         run.does("read", *(word for word in sources if os.path.exists(run.path(word))))
     run.understood = False
+    return Stream(DOWNLOADED) if run.fits("gh api|gist") or run.fits("aws|gsutil cp|cat") else None
 
 
 def dd(run: Run) -> None:

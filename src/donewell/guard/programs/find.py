@@ -101,6 +101,8 @@ class _Search:
             return matches(value, name_of(path) if test.name == "-name" else path)
         if test.name in ("-iname", "-ipath"):
             return matches(value.lower(), (name_of(path) if test.name == "-iname" else path).lower())
+        if test.name in ("-regex", "-iregex"):
+            return _fits_regex(value, path)
         if test.name in ("-type", "-xtype"):
             return os.path.islink(self.run.path(path)) if value == "l" else is_folder == (value == "d")
         if test.name == "-empty" or (test.name, value) == ("-size", "0"):
@@ -132,6 +134,17 @@ class _Search:
             values.append(self.words.pop())
         self.leaves.append(test := _Test(word, values or [""]))
         return test
+
+
+def _fits_regex(pattern: str, path: str) -> bool | None:
+    import re
+
+    try:
+        plain = re.sub(r"\\([()|])", r"\1", pattern)
+        # A repeated group can take for ever to match.
+        return None if re.search(r"\)[*+{]", plain) else bool(re.fullmatch(plain, path, re.IGNORECASE))
+    except re.error:
+        return None
 
 
 def find(run: Run) -> Stream:

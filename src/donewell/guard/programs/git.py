@@ -183,10 +183,13 @@ def _show(run: Run, given: Arguments) -> Stream | None:
         run.does("read", *given.operands)
     elif run.arguments[0] in ("show", "cat-file"):
         run.does("read", *(name.partition(":")[2] for name in given.operands))
-    if run.arguments[0] == "diff" and given.has("--name-only"):
-        plain = [word for word in run.arguments[1:] if not word.startswith(("--output", "--ext"))]
-        return _listing(run, "diff", plain)
-    return None
+    if run.arguments[0] != "diff" or given.has("--no-index"):
+        return None
+    plain = [word for word in run.arguments[1:] if not word.startswith(("--out", "--ext"))]
+    names = _listing(run, "diff", ["--name-only", *plain])
+    if given.has("--name-only --name-status"):
+        return names
+    return Stream(lambda: "".join(f"--- a/{name}\n+++ b/{name}\n" for name in names.text.splitlines()))
 
 
 def _listing(run: Run, subcommand: str, words: list[str]) -> Stream:

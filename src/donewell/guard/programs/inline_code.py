@@ -29,7 +29,8 @@ _ROWS = {
     "rename os.replace shutil.move mv": "move write",
     "shutil.copy copy2 copyfile copyFile copytree cp": "read write",
     "system popen exec execFile spawn Popen getoutput check_output check_call": "start",
-    "subprocess.run subprocess.call": "start",
+    "subprocess.call": "start",
+    "chdir": "enter",
     "open": "open",
 }
 _FUNCTIONS = {name: actions.split() for names, actions in _ROWS.items() for name in names.split()}
@@ -71,6 +72,7 @@ class _Code:
         self.run = run
         code = _ARGUMENT.sub(r"argument_\1", run.code)
         self.tokens = [_token(match) for match in _TOKEN.finditer(code) if match.lastgroup]
+        self.libraries = {name for name in ("subprocess", "child_process") if name in code}
         self.variables = {f"argument_{number}": [word] for number, word in enumerate(arguments, start=1)}
 
     def follow(self) -> None:
@@ -81,6 +83,12 @@ class _Code:
                 self.variables[token] = self._values(self._expression(at + 2, "\n;,:"))
             elif following == "(" or (following[0] == '"' and self.run.program in ("perl", "ruby")):
                 self._call(at)
+        for line in (
+            re.findall(r"`([^`]*)`", self.run.code) if self.run.program in ("ruby", "perl", "php") else []
+        ):
+            self.run.tries(line)
+        if "dotenv_values()" in self.run.code:
+            self.run.does("read", ".env")
         if re.search(r"load_dotenv\(|dotenv\S*\.config\(|dotenv/config", self.run.code):
             self.run.does("load", ".env")
         if re.search(r"\b(exec|eval)\s*\(.{0,60}(urlopen|requests\.get|fetch)\(", self.run.code):
@@ -95,6 +103,10 @@ class _Code:
             or _FUNCTIONS.get(name)
             or _FUNCTIONS.get(name.removesuffix("Sync"))
         )
+        if name == "run" and "subprocess" in self.libraries:
+            actions = ["start"]
+        if name == "exec" and self.run.program != "php" and "child_process" not in self.libraries:
+            return  # a regular expression's method, or Python's own `exec`
         if not actions and name not in _METHODS:
             return
         arguments = self._arguments(at + 1 + (self.tokens[at + 1] == "("))
@@ -107,6 +119,8 @@ class _Code:
             return
         if actions == ["start"]:
             self._start(values)
+        elif actions == ["enter"]:
+            self.run.cwd = self.run.path(values[0][0])
         elif actions == ["open"]:
             self._open(values, arguments)
         else:
@@ -197,9 +211,11 @@ class _Code:
             return ["/"]
         if token in ("glob", "rglob", "joinpath") and before[:1] not in ([], ["glob"]):
             return ["/**/" if token == "rglob" else "/"]
+        if token in self.variables and before[-1:] != ["."]:
+            return self.variables[token]
         if token in _JOINERS or token in _TRANSPARENT.split() or token in "()[].+":
             return [""]
-        return self.variables.get(token) or [_PLACES.get(token, UNKNOWN)]
+        return [_PLACES.get(token, UNKNOWN)]
 
 
 def _token(match: re.Match[str]) -> str:

@@ -16,7 +16,7 @@ _OPTIONS = {program: row for programs, row in _ROWS.items() for program in progr
 # Code with none of these words touches no file and starts no program, and is not worth taking apart.
 _TELLING_WORDS = """
     open write read rm remove unlink delete rename replace move copy cp mkdir makedirs touch append truncate
-    system run call popen exec spawn eval check_output chmod dotenv file_ to_csv savefig"""
+    system run call popen exec spawn eval check_output chmod dotenv file_ to_csv savefig `"""
 
 
 def interpreter(run: Run) -> Stream | None:
@@ -35,7 +35,7 @@ def interpreter(run: Run) -> Stream | None:
         run.code = "" if given.has("-V -v --version --test") else run.stdin.text
     elif "://" in given.operand(0):
         run.code = DOWNLOADED
-    elif fresh := run.effects.written.get(run.effects.resolve(run.path(given.operand(0)))):
+    elif fresh := run.effects.made_here(run.path(given.operand(0))):
         run.code = fresh.text
     lowered = run.code.lower()
     if run.code.startswith(DOWNLOADED):

@@ -35,7 +35,7 @@ _VALUED_FOR = {"npm": "-w", "poetry": "-E", "cargo": "--branch --rev"}
 # Patterns for changes that have no subcommand of their own.
 _OTHER_CHANGES = (
     "npm|pnpm audit fix",
-    "npm|pnpm pkg set|delete *ependencies*",
+    "npm|pnpm pkg delete *ependencies*",
     "uv|pdm lock|sync -U|-P|--upgrade|--upgrade-package",
     "go mod edit -require*|-replace*|-droprequire*",
     "go get -u",
@@ -58,6 +58,11 @@ def package_change(run: Run) -> PackageChange | None:
         return None
     words = given.operands[2:] if given.operand(0) == "workspace" else given.operands
     verb, *specs = (words[1:] if words and words[0] in _GROUPS else words) or [""]
+    if verb == "pkg" and specs[:1] == ["set"]:
+        verb, specs = (
+            "add",
+            [key.partition("ependencies.")[2].replace("=", "@") for key in specs if "ependencies." in key],
+        )
     if verb in adding.split():
         for name in given.values("-r --requirement --requirements"):
             if (

@@ -82,7 +82,9 @@ def _filtered(text: str, patterns: list[str], inverted: bool) -> str:
 
 def sed(run: Run) -> None:
     # The backup suffix is glued to `-i`, or on macOS follows it as a word of its own.
-    words = ["-i" if word.startswith("-i") else word for word in run.arguments if word not in ("", ".bak")]
+    pairs = zip(["", *run.arguments], run.arguments, strict=False)
+    words = [word for before, word in pairs if before != "-i" or word not in ("", ".bak", ".orig")]
+    words = ["-i" if word.startswith("-i") else word for word in words]
     given = Arguments(words, "-e -f --expression --file")
     scripts, files = given.values("-e --expression"), given.operands
     if not given.has("-e -f --expression --file"):

@@ -82,6 +82,10 @@ def runner(run: Run) -> Stream | None:
         folder = inner.value(_FOLDER_OPTIONS) or outer.value(f"{_FOLDER_OPTIONS} -C", ".")
         words = [words[0], *words[2:]] if words[1:2] == ["--"] else words
         return run.starts(_unversioned(["python", "-"] if words == ["-"] else words), folder=folder)
+    if run.fits("npm|pnpm pkg set|delete") or (
+        run.program in ("npm", "pnpm") and words[:1] == ["version"] and words[1:]
+    ):
+        run.does("edit", "package.json")
     if run.program in ("pnpm", "yarn", "bun") and words[:1] and words[0] in _NODE_TOOLS:
         return run.starts(words, folder=outer.value(f"{_FOLDER_OPTIONS} -C", "."))
     return None
@@ -92,12 +96,12 @@ def shell(run: Run) -> Stream | None:
     if given.has("-n --version"):
         return None
     if given.has("-c"):
-        return run.interprets(given.operand(0), given.operands[2:])
+        return run.interprets(given.operand(0), given.operands[2:], name=given.operand(1))
     if given.has("-s") or given.operand(0) in ("", "-", "/dev/stdin"):
         script, run.stdin = run.stdin.text, Stream()
         return run.interprets(script, given.operands)
-    fresh = run.effects.written.get(run.effects.resolve(run.path(given.operand(0))))
-    return run.interprets(fresh.text, given.operands[1:]) if fresh else None
+    fresh = run.effects.made_here(run.path(given.operand(0)))
+    return run.interprets(fresh.text, given.operands[1:], name=given.operand(0)) if fresh else None
 
 
 def fresh_script(run: Run) -> Stream | None:

@@ -9,6 +9,7 @@ from donewell.guard.shell.analyser import FORK_BOMB
 
 _REHEARSALS = (
     "--help",
+    "-help",
     "help",
     "--dry-run",
     "--dryrun",
@@ -50,7 +51,7 @@ def _about(run: Run) -> Objection | None:
 
 
 def _rule_against(run: Run) -> str | None:
-    if run.program in DATABASE_CLIENTS or "execute" in run.code or "drop" in run.code:
+    if run.program in DATABASE_CLIENTS.split() or "execute" in run.code or "drop" in run.code:
         from donewell.guard.rules.statements import wipes_data
 
         if wipes_data(run):

@@ -2,10 +2,10 @@
 
 from donewell.guard.paths import UNKNOWN
 
-DATABASE_CLIENTS = frozenset(
-    """psql pgcli mysql mariadb mycli sqlite3 sqlite litecli duckdb sqlcmd sqlplus cockroach clickhouse
-    clickhouse-client cqlsh mongo mongosh cypher-shell snowsql bq turso wrangler influx""".split()  # noqa: SIM905
-)
+DATABASE_CLIENTS = """
+    psql pgcli mysql mariadb mycli sqlite3 sqlite litecli duckdb sqlcmd sqlplus cockroach clickhouse
+    clickhouse-client cqlsh mongo mongosh cypher-shell snowsql bq turso wrangler influx redis-cli
+    valkey-cli"""
 _DJANGO = "flush|reset_db|reset_schema"
 _RESETS = "db:drop*|db:reset|db:purge|db:wipe|db:truncate_all|db:schema:load|*migrate:reset|migrate:fresh"
 _ANY = [""]
@@ -17,7 +17,7 @@ DANGEROUS: dict[str, dict[str, list[str]]] = {
         "pg_restore": ["--clean|-c"],
         "mongorestore": ["--drop"],
         "mysqladmin mariadb-admin": ["drop"],
-        "redis-cli valkey-cli": ["FLUSHALL|FLUSHDB|flushall|flushdb", f"del|DEL|unlink|UNLINK {UNKNOWN}"],
+        "redis-cli valkey-cli": [f"del|DEL|unlink|UNLINK {UNKNOWN}"],
         "prisma": ["migrate reset", "db push --force-reset|--accept-data-loss"],
         "supabase": ["db reset", "projects delete"],
         "rails rake": [f"{_RESETS} !RAILS_ENV=test"],
@@ -41,7 +41,7 @@ DANGEROUS: dict[str, dict[str, list[str]]] = {
         "bq": ["rm"],
         "turso pscale neonctl": ["destroy|delete"],
         "heroku": ["pg:reset"],
-        "curl": ["DELETE|-XDELETE *:9200*|*:5984*"],
+        "curl": ["-XDELETE|DELETE *:9200*|*:5984* !*/_doc/*"],
     },
     "infrastructure": {
         "terraform tofu terragrunt": [
@@ -58,6 +58,7 @@ DANGEROUS: dict[str, dict[str, list[str]]] = {
             "delete ns|ns/*|namespace*|pv|pvc|pv/*|pvc/*|persistentvolume*|node*|crd*|all",
             "delete deploy*|sts|statefulset*|secret*|svc|service*",
             "delete --all|-A|--all-namespaces|-f|-k",
+            f"delete {UNKNOWN} !pod|pods|job|jobs",
             "drain",
         ],
         "helm": ["uninstall|delete|del"],
@@ -72,6 +73,7 @@ DANGEROUS: dict[str, dict[str, list[str]]] = {
             "storage rm -r|--recursive",
         ],
         "gsutil": ["rb", "rm -r|-R", "rsync -d"],
+        "rsync": ["--del* *:/|*:~|*:~/|*: !-n"],
         "rclone": ["purge|delete"],
         "docker podman docker-compose": [
             "volume rm|remove|prune",
@@ -86,7 +88,7 @@ DANGEROUS: dict[str, dict[str, list[str]]] = {
         "netlify firebase": ["*:delete"],
         "wrangler railway": ["delete"],
         "vault": ["secrets disable", "kv destroy", "kv metadata delete"],
-        "gh glab": ["repo|release delete", "api DELETE|-XDELETE|--method=DELETE"],
+        "gh glab": ["repo|release delete", "api -XDELETE|DELETE|--method=DELETE !*/comments/*|*/labels/*"],
         "npm pnpm yarn": ["unpublish"],
     },
     "system": {

@@ -74,7 +74,7 @@ def _empties(access: Access) -> bool:
 
 def _replaces_with_old_version(access: Access) -> bool:
     run = access.run
-    is_show = bool(run and run.program == "git" and run.arguments[0] == "show")
+    is_show = bool(run and run.program == "git" and run.arguments[0] in ("show", "cat-file"))
     return bool(
         run and is_show and any(word.endswith(name_of(access.path)) for word in run.arguments if ":" in word)
     )

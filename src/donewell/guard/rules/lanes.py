@@ -41,7 +41,7 @@ def _about_role(role: str, case: Case) -> list[str]:
     here = [run for run in case.runs_of("git") if case.place_of(case.effects.resolve(run.cwd)) != "scratch"]
     if moving := [run for run in here if _moves_the_branch(run)]:
         return [
-            f"A role never commits, pushes or moves the working tree, as `git {moving[0].arguments[0]}` does."
+            f"A role never commits, pushes or changes the checkout, as `git {moving[0].arguments[0]}` does."
         ]
     if any(
         run.fits("gh|glab pr|mr|release create|merge|close|checkout") for run in case.runs_of("gh", "glab")
@@ -61,6 +61,9 @@ def _about_role(role: str, case: Case) -> list[str]:
 
 def _moves_the_branch(run: Run) -> bool:
     name = run.arguments[0]
+    if name == "config":
+        words = [word for word in run.arguments[1:] if word[:1] != "-"]
+        return len(words) > 1 and words[0] != "get" and not run.fits("git --get*")
     if name in ("checkout", "stash"):
         return not run.understood  # with paths, the lane decides
     patterns = [pattern for pattern in _GIT_FOR_THE_ENGINE if name in pattern.split()[0].split("|")]

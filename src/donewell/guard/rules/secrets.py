@@ -24,6 +24,11 @@ def objections(case: Case) -> list[Objection]:
                 f"This prints ${names[0]} into the conversation. `${{{names[0]}:+set}}` tells if it is set."
             )
             found.append(Objection("secret-file", "ask", reason, run))
+    for run in case.runs_of("grep", "egrep", "rg"):
+        if _picks_secret_variables(run):
+            found.append(
+                Objection("secret-file", "ask", "This prints credentials from the environment.", run)
+            )
     for run in case.runs_of("git"):
         staged = [real(run.path(name)) for name in run.arguments[1:]] if run.arguments[0] == "add" else []
         for path in (path for path in staged if _is_secret(path, case)):
@@ -31,6 +36,19 @@ def objections(case: Case) -> list[Objection]:
                 Objection("secret-file", "ask", f"This stages the secret file {case.shown(path)}.", run)
             )
     return found
+
+
+def _picks_secret_variables(run: Run) -> bool:
+    source = run.effects.runs[run.position - 1]
+    is_from_environment = (
+        source.program in ("env", "printenv") and source.is_captured and not source.arguments
+    )
+    is_shown = not run.is_captured and not run.hides_input and "-v" not in run.arguments
+    return (
+        is_from_environment
+        and is_shown
+        and any(word in str(run).lower() for word in ("token", "secret", "passw", "_key"))
+    )
 
 
 def _exposes(access: Access, case: Case) -> bool:

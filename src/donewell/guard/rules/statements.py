@@ -19,6 +19,7 @@ _DOCUMENT_WIPES = re.compile(
     r"\.(?:dropDatabase|drop)\(\s*+\)|\.(?:deleteMany|remove)\(\s*+(?:\{\s*+\})?\s*+\)"
 )
 _CALLS_THAT_WIPE = re.compile(r"\.(?:drop_all|drop_database|dropDatabase)\(")
+_TEMPORARY = re.compile(r"create\s++temp\w*+\s++table\s++(\w++)")
 _EXECUTED = re.compile(r"""execute\w*+\(\s*+(?:text\()?["']++([^"']*+)""")
 
 
@@ -31,6 +32,10 @@ def wipes_data(run: Run) -> bool:
     ):
         return False
     texts = [*map(_without_option, run.arguments), run.stdin.text]
+    if run.program.endswith(("redis-cli", "valkey-cli")):
+        return any(
+            line.lower().startswith(("flushall", "flushdb")) for text in texts for line in text.splitlines()
+        )
     if run.program.startswith("mongo"):
         return any(_DOCUMENT_WIPES.search(text) for text in texts)
     texts += [run.input_from([word]).text for word in run.arguments if word.endswith(".sql")]
@@ -42,4 +47,8 @@ def _without_option(word: str) -> str:
 
 
 def _wipes(text: str) -> bool:
-    return any(_WIPES.match(statement) for statement in _COMMENT_OR_TEXT.sub(" ", text).split(";"))
+    statements = _COMMENT_OR_TEXT.sub(" ", text).lower().split(";")
+    if statements[0].strip() == "begin" and "rollback" in map(str.strip, statements):
+        return False
+    own_tables = set(_TEMPORARY.findall(text.lower()))
+    return any(_WIPES.match(line) and own_tables.isdisjoint(line.split()[-1:]) for line in statements)
