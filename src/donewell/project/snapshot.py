@@ -68,7 +68,7 @@ def take_snapshot(repo: Repo) -> Snapshot:
         elif line[0] == "1" and fields[1][1] == ".":
             continue  # the index holds it already
         unstaged.append(path)
-        evidence.append(_signature(os.path.join(repo.root, path)))
+        evidence.append(file_signature(os.path.join(repo.root, path)))
         if line[0] == "1" and fields[2][0] == "S" and os.path.exists(os.path.join(repo.root, path, ".git")):
             inner = Repo.around(os.path.join(repo.root, path))
             state = take_snapshot(inner)
@@ -93,7 +93,7 @@ def _tree(repo: Repo, unstaged: list[str], evidence: list[str]) -> str:
     return tree
 
 
-def _signature(path: str) -> str:
+def file_signature(path: str) -> str:
     try:
         stat = os.lstat(path)
     except OSError:

@@ -125,6 +125,11 @@ def _pre_tool(bench: _Bench) -> None:
     _expect(not printed, "got in the way of `git status`", printed)
 
 
+def _lens(bench: _Bench) -> None:
+    printed = bench.use_tool("PreToolUse", "Agent", {"prompt": "Lens: locator"})
+    _expect('"updatedInput"' in printed, "did not hand a role its lens", printed)
+
+
 def _post_edit(bench: _Bench) -> None:
     bench.source.write_text("untidy\n")
     printed = bench.use_tool("PostToolUse", "Write", {"file_path": str(bench.source), "content": "untidy\n"})
@@ -170,6 +175,7 @@ _TRIALS = (
     _Trial("session-start", "gave the open item's step", _session_start),
     _Trial("prompt", "noted the tree", _prompt),
     _Trial("pre-tool", "refused `dw approve`, and allowed `git status`", _pre_tool),
+    _Trial("lens", "handed a role its lens", _lens),
     _Trial("post-edit", "formatted an edited file", _post_edit),
     _Trial("stop", "blocked a broken change, and passed its repair", _stop),
     _Trial("role hooks", "caught an edit by a read-only role", _roles),

@@ -39,6 +39,7 @@ HOOKS = (
     Hook("question", "PostToolUse", "AskUserQuestion", 600),
     Hook("stop", "Stop", "", 900),
     Hook("pre-tool", "PreToolUse", _GUARDED_TOOLS, 30),
+    Hook("lens", "PreToolUse", "Agent|Task", 30),
     Hook("post-edit", "PostToolUse", _EDIT_TOOLS, 60),
     Hook("role-start", "SubagentStart", "", 60),
     Hook("role-stop", "SubagentStop", "", 120),
