@@ -120,7 +120,11 @@ class Node(Stack):
         return f"Node ({manager(site)})"
 
     def built_ins(self, site: Site) -> list[Tool]:
-        tests = [path for path in site.files if re.search(r"(^test/.*|[.-]test)\.[cm]?[jt]s$", path)]
+        tests = [
+            path
+            for path in site.files
+            if "test" in path and re.search(r"(^test/.*|[.-]test)\.[cm]?[jt]s$", path)
+        ]
         text = "".join(map(site.text, tests[:10]))
         return [tool for name, tool in (("node:test", NODE_TEST), ("bun:test", BUN_TEST)) if name in text]
 
