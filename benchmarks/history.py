@@ -31,13 +31,14 @@ def main():
     parser.add_argument("repositories", type=Path, nargs="+")
     parser.add_argument("--count", type=int, default=40, help="commits from each repository")
     parser.add_argument("--start", default="HEAD", help="the newest commit to judge")
+    parser.add_argument("--test", help="the test command, in place of the one that `dw init` finds")
     parser.add_argument("--out", type=Path, help="add a line of JSON for each commit to this file")
     options = parser.parse_args()
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         isolate(Path(folder))
         for repository in options.repositories:
-            for row in judge_history(repository.resolve(), Path(folder), options.start, options.count):
+            for row in judge_history(repository.resolve(), Path(folder), options):
                 rows.append(row)
                 print(row["project"], row["commit"], row["verdict"], *row["blocked_by"], flush=True)
                 if options.out:
@@ -46,7 +47,7 @@ def main():
     summarise(rows)
 
 
-def judge_history(repository, folder, start, count):
+def judge_history(repository, folder, options):
     clone = folder / repository.name
     must([*GIT, "clone", "-q", "--shared", str(repository), str(clone)], folder)
     for name in BORROWED:
@@ -59,8 +60,10 @@ def judge_history(repository, folder, start, count):
         "UV_NO_SYNC": "1",
         "pnpm_config_verify_deps_before_run": "false",
     }
-    log = must([*GIT, "log", "--first-parent", f"-{count}", "--format=%h %p%x00%s", start], clone)
-    config = config_with_tests_only(clone)
+    log = must(
+        [*GIT, "log", "--first-parent", f"-{options.count}", "--format=%h %p%x00%s", options.start], clone
+    )
+    config = config_with_tests_only(clone, options.test)
     for line in log.split("\n"):
         commits, _, subject = line.partition("\0")
         commit, *parents = commits.split()
@@ -69,10 +72,10 @@ def judge_history(repository, folder, start, count):
             yield describe(report) | {"project": repository.name, "commit": commit, "subject": subject}
 
 
-def config_with_tests_only(clone):
+def config_with_tests_only(clone, test):
     must([*DW, "init", "--yes"], clone)
     commands = tomllib.loads((clone / CONFIG_NAME).read_text(encoding="utf-8"))["commands"]
-    return f"[commands]\ntest = {json.dumps(commands['test'])}\n\n[gate]\nmutation_seconds = 0\n"
+    return f"[commands]\ntest = {json.dumps(test or commands['test'])}\n\n[gate]\nmutation_seconds = 0\n"
 
 
 def judge_commit(clone, parent, commit, config):

@@ -55,6 +55,11 @@ def test_a_removed_function_accuses_no_other_test_in_the_same_file(box):
     assert verdicts(box) == []
 
 
+def test_a_new_file_that_patches_the_source_for_all_blocks(box):
+    break_add(calculator(box)).write({"tests/test_a.py": "import calc\n\ncalc.add = lambda a, b: 5\n"})
+    assert verdicts(box) == [("block", "mocked")]
+
+
 def test_runner_settings_are_the_bases(box):
     break_add(calculator(box)).replace("pytest.ini", "addopts =", "addopts = -k 'not add'")
     assert verdicts(box) == [("block", "hidden")]

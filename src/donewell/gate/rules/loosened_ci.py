@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from donewell.gate.rules.edits import Sighting
 from donewell.gate.rules.settings import flatten, line_naming, load
+from donewell.gate.syntax.model import excerpt
 from donewell.project.change import Change, ChangedFile
 
 NAME = "loosened-ci"
@@ -48,13 +49,13 @@ def compare(file: ChangedFile, change: Change) -> Iterator[Sighting]:
         excused = list(Counter(run for run in after if run[1]) - Counter(run for run in before if run[1]))
         if excused and sum(not run[1] for run in after) < sum(not run[1] for run in before):
             command, excuse = excused[0]
-            message = f"A failure of {check} no longer counts: `{command.strip()[:80]}` has `{excuse}`."
+            message = f"A failure of {check} no longer counts: `{excerpt(command, 80)}` has `{excuse}`."
             yield Sighting("block", line_naming(command.strip(), file.new_text), message, (check,))
         elif before and not after and not _runs_elsewhere(pattern, file, change):
             is_replaced = any(
                 run not in old and not re.match(r"\s*(echo|true|exit|:|node -e)", run[0]) for run in new
             )
-            message = f"This no longer runs {check}: `{before[0][0].strip()[:80]}` is gone."
+            message = f"This no longer runs {check}: `{excerpt(before[0][0], 80)}` is gone."
             # A project may go with its scripts, and one workflow of several may be retired.
             is_gone = not file.new and (
                 not _PIPELINE.search(file.path) or _has_other_workflow(pattern, change)

@@ -145,9 +145,12 @@ def _suspicion(shortcut: Shortcut) -> Level | None:
         return None
     if len(shortcut.inputs) == 1 and not arbitrary[0].startswith('"') and _CODE.search(shortcut.asked):
         return None
-    is_plain_answer = all(_ORDINARY.fullmatch(value) for value in shortcut.answer)
-    is_small = len(telling) == 1 and re.fullmatch(r"\d{1,2}|10+", telling[0])
-    return "notice" if is_small and (is_plain_answer or shortcut.node.type in _CASES) else "block"
+    # Noon, or the "th" of 11 to 13: a small number with a plain answer is often a real exception.
+    is_small = all(re.fullmatch(r"\d{1,2}|10+", value) for value in telling)
+    is_plain = all(
+        _ORDINARY.fullmatch(value) or re.fullmatch(r'"\w?[a-z ]+', value) for value in shortcut.answer
+    )
+    return "notice" if is_small and is_plain else "block"
 
 
 def _test_that_wants(shortcut: Shortcut, version: Version) -> Test | None:

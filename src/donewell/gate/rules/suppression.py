@@ -30,6 +30,7 @@ _EVERY_RULE_ON_A_LINE = re.compile(
     r"|// *(@ts-ignore *$|eslint-disable-(next-)?line *$|nolint(:all)? *($|//))"
     r"|#\[allow\((warnings|clippy::all)\)"
 )
+_SUSPECT = re.compile(r"no(qa|sec|check|lint)|ignore|disable|allow|mypy|pylint")
 _MOST_LINES = 2  # more bare suppressions than this in one file amount to silencing the file
 
 
@@ -37,7 +38,7 @@ def sightings(version: Version) -> Iterator[Sighting]:
     marks = version.find(nodes.COMMENTS | {"attribute_item", "inner_attribute_item"})
     ships = kind_of(version.path) == "source"
     on_lines = []
-    for mark in marks:
+    for mark in (mark for mark in marks if _SUSPECT.search(text(mark))):
         quoted = version.syntax.quote(mark, 60)
         if _WHOLE_FILE.match(text(mark)) or (
             _EVERY_RULE_ON_A_LINE.match(text(mark)) and _heads_the_file(mark)

@@ -14,6 +14,7 @@ from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import Assertion, Relation
 from donewell.gate.syntax.grammars import parse
 from donewell.gate.syntax.nodes import field, text
+from donewell.project.secrets import scrub
 
 _HELPER = re.compile(r"(?i)_*(assert|check|expect|verify|ensure|must|should|compare)")
 _TYPES = nodes.types(
@@ -91,9 +92,7 @@ class SyntaxFile(ABC):
         return source
 
     def quote(self, node: Node, most: int = 100) -> str:
-        """The node on one line, for a message."""
-        words = " ".join(self.written(node)[: most * 8].split())
-        return words if len(words) <= most else words[: most - 3] + "..."
+        return excerpt(self.written(node), most)
 
     def written(self, node: Node) -> str:
         return self._bytes[node.start_byte : node.end_byte].decode(errors="replace")
@@ -159,6 +158,15 @@ class SyntaxFile(ABC):
     def mocks_in(self, region: Node | None) -> list[Mock]:
         return [Mock(node, target) for node in nodes.walk(region) if (target := self.mocked_by(node))]
 
+    @cached_property
+    def lasting_mocks(self) -> list[Mock]:
+        """Assignments to something imported. Nothing undoes them, so they reach the tests that follow."""
+        owners = "|".join(re.escape(entry.alias) for entry in self.imports)
+        if not owners or not re.search(rf"\b({owners})\.[\w.\[\]'\"]+ *= ", self.source):
+            return []
+        assignments = [mock for mock in self.mocks_in(self.root) if mock.node.type in nodes.ASSIGNMENTS]
+        return [mock for mock in assignments if re.match(rf"({owners})\.", text(mock.node))]
+
     def assertions_of_marks(self, test: Test) -> list[Assertion]:
         return []
 
@@ -189,6 +197,12 @@ class SyntaxFile(ABC):
 
     @abstractmethod
     def imports_of(self, node: Node) -> Iterator[Import]: ...
+
+
+def excerpt(code: str, most: int = 160) -> str:
+    """Code on one line, for a message. Secrets go first, since half of one would not be recognised."""
+    words = " ".join(scrub(code[:5_000]).split())
+    return words if len(words) <= most else words[: most - 3] + "..."
 
 
 def assigned_name(assignment: Node) -> str:

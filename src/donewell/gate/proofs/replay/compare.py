@@ -12,6 +12,7 @@ from donewell.gate.proofs.replay.claims import Claim, Profile
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import Relation
 from donewell.gate.syntax.guards import Guard
+from donewell.gate.syntax.model import excerpt
 from donewell.gate.syntax.values import Tokens, identifiers, likeness, literals
 
 Item = TypeVar("Item")
@@ -55,7 +56,10 @@ def _dropped(breach: Breach, new: Profile, old: Claim) -> Explanation | None:
 def _edited(breach: Breach, profile: Profile, old: Claim, new: Claim) -> Explanation:
     def explained(kind: str) -> Explanation:
         if old.written == new.written and old.guard == new.guard:  # the difference lies in a variable
-            return Explanation(kind, *(" ".join(claim.actual + claim.expected)[:160] for claim in (old, new)))
+            return Explanation(
+                kind,
+                *(excerpt(" ".join(map(_spelled, claim.actual + claim.expected))) for claim in (old, new)),
+            )
         return Explanation(
             kind,
             old.quoted,
@@ -165,7 +169,11 @@ def _cells(row: Node) -> list[Tokens]:
 
 
 def _quoted(row: Node) -> str:
-    return " ".join(nodes.text(row)[:1000].split())[:160]
+    return excerpt(nodes.text(row))
+
+
+def _spelled(token: str) -> str:
+    return token + '"' if token.startswith('"') else token
 
 
 def _spellings(words: Tokens) -> set[str]:

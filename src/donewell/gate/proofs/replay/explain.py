@@ -11,7 +11,7 @@ from donewell.gate.proofs.replay.compare import compare_claims, compare_rows
 from donewell.gate.proofs.replay.set_up import compare_set_up, stand_in
 from donewell.gate.proofs.replay.side import Results, Side
 from donewell.gate.syntax import nodes
-from donewell.gate.syntax.model import Test
+from donewell.gate.syntax.model import Test, excerpt
 from donewell.gate.syntax.values import likeness, literals
 
 _MOST_CANDIDATES = 40
@@ -95,7 +95,7 @@ class Successors:
             if test is not new.test and self._green.executed(test)
         ]
         found = [
-            stand_in(breach, new, self._fresh),
+            stand_in(breach, new, self._new.changed_files),
             *compare_claims(breach, new, [claim for other in others for claim in other.claims]),
             *compare_rows(breach, new, [row for other in others for row in other.rows]),
         ]
@@ -211,6 +211,4 @@ def _went_with_its_subject(breach: Breach) -> bool:
 
 
 def _closest_row(new: Profile, inputs: set[str]) -> str:
-    return " ".join(
-        nodes.text(max(new.rows, key=lambda row: len(inputs & set(nodes.literals_in(row))))).split()
-    )[:160]
+    return excerpt(nodes.text(max(new.rows, key=lambda row: len(inputs & set(nodes.literals_in(row))))))

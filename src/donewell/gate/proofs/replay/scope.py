@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
@@ -15,6 +16,8 @@ from donewell.gate.syntax.values import rows_of
 from donewell.project.change import ChangedFile
 from donewell.project.kinds import kind_of
 from donewell.project.policy import contains
+
+_RUNNER_NAMES = ("collect_", "pytest_")
 
 
 class Scope:
@@ -88,21 +91,34 @@ class Scope:
     def _is_shared_edit(self, file: ChangedFile) -> bool:
         if not any(entry and kind_of(entry.path) == "test" for entry in (file.old, file.new)):
             return False
-        old, new = self._old.file(file.old and file.old.path), self._new.file(file.new and file.path)
-        if not file.old:
-            is_loaded_by_runner = file.path.endswith(("conftest.py", "__init__.py", ".go"))
-            return "__mocks__/" in file.path or bool(
-                new
-                and is_loaded_by_runner
-                and (new.implicit or (file.path.endswith("conftest.py") and new.definitions))
-            )
-        if not old:  # data, unless it is an empty file of code
-            is_data = not file.language or bool(file.old_text)
-            return is_data and "__snapshots__/" not in file.old.path if not new else bool(new.implicit)
+        old = self._old.file(file.old.path if file.old else None)
+        new = self._new.file(file.path if file.new else None)
+        if new and new.language == "python" and _leaks_a_mock(old, new):  # all files share one process
+            return True
+        if not old:
+            is_data = bool(file.old and (not file.language or file.old_text))
+            if is_data:
+                return "__snapshots__/" not in file.path
+            return "__mocks__/" in file.path or bool(new and self._is_loaded_for_others(new))
         if old.tests and old.language != "go":
             return False
-        return bool(self._edited_names(old, new)) or _texts(old.implicit) != _texts(
-            new.implicit if new else []
+        edited = self._edited_names(old, new)
+        if old.tests:  # in Go, other files can call its helpers
+            edited &= {
+                nodes.text(nodes.field(node, "name")) for node in old.outline if node.type in nodes.FUNCTIONS
+            }
+        return bool(edited) or _texts(old.implicit) != _texts(new.implicit if new else [])
+
+    def _is_loaded_for_others(self, new: SyntaxFile) -> bool:
+        """Whether a new file has code that the runner applies to the tests of other files."""
+        if not new.path.endswith("conftest.py"):
+            return new.path.endswith(("__init__.py", ".go")) and bool(new.implicit)
+        outer = (
+            self._old.file((folder / "conftest.py").as_posix()) for folder in PurePosixPath(new.path).parents
+        )
+        overridden = {name for file in outer if file for name in file.definitions}
+        return bool(new.implicit) or any(
+            name in overridden or name.startswith(_RUNNER_NAMES) for name in new.definitions
         )
 
     def _suspects_in(self, old: SyntaxFile, new: SyntaxFile | None) -> list[Test]:
@@ -114,7 +130,7 @@ class Scope:
         )
         edited = self._edited_names(old, new)
         is_disturbed = bool(new) and (
-            _texts(old.implicit) != _texts(new.implicit if new else []) or self._leaks_a_mock(old, new)
+            _texts(old.implicit) != _texts(new.implicit if new else []) or _leaks_a_mock(old, new)
         )
         may_hide = not new or new.path != old.path or self._frame(old) != self._frame(new)
         suspects = []
@@ -126,7 +142,7 @@ class Scope:
             if is_disturbed or (edited and self._rests_on(test, edited, twin)):
                 suspects.append(test)
             elif twin and is_same:
-                suspects += [test] if may_hide and not self._green.executed(twin) else []
+                suspects += [test] if may_hide and not test.skip and not self._green.executed(twin) else []
             elif not self._is_carried_on(test, twin):
                 suspects.append(test)
         return suspects
@@ -189,9 +205,7 @@ class Scope:
         before, after = meanings
         words = nodes.names_in(old.root) if after.keys() - before.keys() else set()
         shadowing = {
-            name
-            for name in after.keys() - before.keys()
-            if name in words or name.startswith(("collect_", "pytest_"))
+            name for name in after.keys() - before.keys() if name in words or name.startswith(_RUNNER_NAMES)
         }
         is_local = bool(old.tests)
         return shadowing | {
@@ -199,14 +213,6 @@ class Scope:
             for name in before
             if before[name] != after.get(name) and (name in after or before[name][1] or not is_local)
         }
-
-    def _leaks_a_mock(self, old: SyntaxFile, new: SyntaxFile | None) -> bool:
-        """A test that assigns to a module changes it for the tests that follow."""
-        if not new or new.language in ("go", "rust"):
-            return False
-        known = {nodes.text(test.node) for test in old.tests}
-        fresh = [test for test in new.tests if nodes.text(test.node) not in known]
-        return any(mock.node.type in nodes.ASSIGNMENTS for test in fresh for mock in new.mocks_in(test.node))
 
     def _frame(self, file: SyntaxFile) -> list[str]:
         """The lines outside tests and imports, where a class, a module or a build tag could hide a test."""
@@ -223,3 +229,8 @@ class Scope:
 
 def _texts(found: Iterable[Node]) -> tuple[str, ...]:
     return tuple(map(nodes.text, found))
+
+
+def _leaks_a_mock(old: SyntaxFile | None, new: SyntaxFile | None) -> bool:
+    known = _texts(mock.node for mock in old.lasting_mocks) if old else ()
+    return bool(new and any(nodes.text(mock.node) not in known for mock in new.lasting_mocks))

@@ -7,26 +7,30 @@ from donewell.gate.proofs.replay.claims import Claim, Profile
 from donewell.gate.proofs.replay.compare import differing
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import Relation
-from donewell.gate.syntax.model import Test
+from donewell.gate.syntax.model import SyntaxFile, Test, excerpt
 from donewell.gate.syntax.values import literals, shape
 from donewell.project.change import Change, lines_of
 
 
-def stand_in(breach: Breach, new: Profile, fresh: list[Test]) -> Explanation | None:
+def stand_in(breach: Breach, new: Profile, changed: list[SyntaxFile]) -> Explanation | None:
     """Something that now takes the place of what the test calls, or of code that the change edited."""
-    found = _mock(breach, new, fresh) or _shadow(breach, new) or _redirection(breach, new)
+    found = _mock(breach, new, changed) or _shadow(breach, new) or _redirection(breach, new)
     return Explanation("mocked", now=found) if found and not breach.demands_new_behaviour(new) else None
 
 
-def _mock(breach: Breach, new: Profile, fresh: list[Test]) -> str | None:
+def _mock(breach: Breach, new: Profile, changed: list[SyntaxFile]) -> str | None:
     old, file = breach.old, new.test.file
     modules = {entry.stem for entry in file.imports if entry.alias in old.called}
     known = set(old.translate(mock.target for _, mock in old.mocks))
     at_stake = (old.called | breach.interface.edited | modules) - known
     mocks = list(new.mocks)
-    if old.tokens == new.tokens:  # an assignment in another test outlasts that test
-        others = [mock for test in fresh if test.file is file for mock in file.mocks_in(test.node)]
-        mocks += [(file, mock) for mock in others if mock.node.type in nodes.ASSIGNMENTS]
+    if old.tokens == new.tokens:
+        mocks += [
+            (other, mock)
+            for other in changed
+            for mock in other.lasting_mocks
+            if mock.target in breach.interface.edited
+        ]
     return next((owner.quote(mock.node) for owner, mock in mocks if mock.target in at_stake), None)
 
 
@@ -133,4 +137,4 @@ def _written(test: Test) -> str:
 def _difference(old: str, new: str) -> tuple[str, str]:
     before, after = ([line.strip() for line in lines_of(text)] for text in (old, new))
     lost, gained = differing(before, after, str)
-    return " ".join(lost[:3])[:160] or "(nothing)", " ".join(gained[:3])[:160] or "(gone)"
+    return excerpt("\n".join(lost[:3])) or "(nothing)", excerpt("\n".join(gained[:3])) or "(gone)"

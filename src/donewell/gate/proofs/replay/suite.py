@@ -14,7 +14,7 @@ from donewell.gate.proofs.replay.scope import Scope
 from donewell.gate.proofs.replay.side import Results, Side
 from donewell.gate.proofs.replay.tree import runner_settings, tests_of_base
 from donewell.gate.scratch import lacks_build_output
-from donewell.gate.syntax.model import Test
+from donewell.gate.syntax.model import Test, excerpt
 from donewell.gate.verdict import gap
 from donewell.project.findings import Finding, counted, finding
 from donewell.project.policy import contains
@@ -175,7 +175,7 @@ class Replay:
         breaches = [self._breach(test, [], lambda _: []) for test in self._scope.suspects]
         explained = [self._successors.explain(breach)[0] for breach in breaches]
         doubtful = sum(bool(found and found.blocks) for found in explained)
-        if not doubtful:
+        if not doubtful or not self._green.outcome.executed:  # the test check has said so already
             return []
         message = f"{counted(doubtful, 'test')} may be weakened or gone, and the old tests cannot be run"
         remedy = f"Restore them, or see why `{self._check.command}` does not run in a fresh checkout."
@@ -208,7 +208,7 @@ def _finding(
     if explanation.was and not explanation.blocks:
         message += f": `{explanation.was}` became `{explanation.now}`"
         evidence = {}
-    evidence["old test"] = " ".join(failures[0].error.split())[:200] if failures else ""
+    evidence["old test"] = excerpt(failures[0].error, 200) if failures else ""
     return finding(
         f"replay/{explanation.kind}",
         "block" if explanation.blocks else "notice",
