@@ -202,7 +202,7 @@ OTHER_CASES = {
         {
             "lint": "go vet ./...",
             "format": GOFMT,
-            "test": "go test -race ./...",
+            "test": "go test ./...",
             "build": f"go build -o={os.devnull} ./...",
         },
     ),

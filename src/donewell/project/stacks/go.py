@@ -37,7 +37,8 @@ TEST = Tool(
     "go test",
     "test",
     "./...",
-    drop=rf"--?(cover|json|failfast|update)|--?cover(profile|mode|pkg){VALUE}",
+    # The race detector needs cgo and a C compiler, which CI has and many machines lack.
+    drop=rf"--?(race|cover|json|failfast|update)|--?cover(profile|mode|pkg){VALUE}",
     partial=rf"--?(run|bench|fuzz|tags|exec){VALUE}|-c|{_NOT_EVERY_PACKAGE}",
 )
 
