@@ -134,6 +134,23 @@ def test_an_unknown_tool_that_counts_more_failures_blocks(box):
     assert box.dw_json("gate")["verdict"] == "fail"
 
 
+def test_an_upgrade_that_breaks_a_test_is_not_excused_by_a_base_with_the_same_upgrade(box):
+    installed = {
+        ".venv/pyvenv.cfg": "",
+        ".venv/lib/python3.11/site-packages/lib-1.dist-info/A": "",
+        ".venv/answer": "old",
+    }
+    test = "def test_lib():\n    assert open('.venv/answer').read() == 'old'\n"
+    calculator(box, files={"requirements.txt": "lib==1\n", "tests/test_lib.py": test}).write(installed)
+    assert box.dw_json("gate")["verdict"] == "pass"
+    box.write({"requirements.txt": "lib==2\n", ".venv/answer": "new"})
+    assert box.dw_json("gate")["verdict"] == "fail"
+    assert "incomplete/dependencies" in rules(box.dw_json("gate", "--no-cache"))
+    assert (
+        box.write({"requirements.txt": "lib==1\nother\n"}).dw_json("gate", "--no-cache")["verdict"] == "pass"
+    )
+
+
 def test_a_flaky_test_is_a_notice(box, tmp_path):
     marker = tmp_path / "ran"
     flaky = f"""

@@ -14,6 +14,8 @@ _REMEDY = (
     "Check that the name is right and that nothing already here does the job. "
     "A person can list it in `allow` under [dependencies]."
 )
+_LINES_OF_A_RELEASE = 2  # a lock file also holds the project's own version
+_REQUIREMENT = re.compile(r"[\w@][\w./-]*\"?(?:\s*[:=<>~!]+\s*\"?[\w^~<>=.* -]+)?")
 
 
 class Dependency(NamedTuple):
@@ -52,6 +54,22 @@ def new_dependencies(change: Change, policy: Policy) -> list[Dependency]:
             known.add(key)
             new.append(dependency)
     return new
+
+
+def replaces_installed_packages(change: Change) -> bool:
+    """Whether it upgrades or removes Python or Node packages, which every scratch tree then has too."""
+    for file in change.files:
+        removed = "\n".join(lines_of(file.old_text)[number - 1] for number in file.removed_lines)
+        if not removed or file.path.endswith(("Cargo.lock", "Cargo.toml", "go.sum", "go.mod")):
+            continue
+        if file.kind == "lock" and len(file.removed_lines) > _LINES_OF_A_RELEASE:
+            return True
+        if _counts(file.path):
+            added = "\n".join(lines_of(file.new_text)[number - 1] for number in file.added_lines)
+            gone = " ".join(set(_REQUIREMENT.findall(removed)) - set(_REQUIREMENT.findall(added)))
+            if _words(ecosystem_of(file.path) or "", gone) & _names_on_base(file.path, file.old_text):
+                return True
+    return False
 
 
 def _counts(path: str) -> bool:

@@ -36,6 +36,8 @@ def judge_check(lab: Lab, check: Check, waivers: Waivers) -> Judgement:
     )
     if lab.cancel.is_set():  # a comparison that was cut short may have blamed the change wrongly
         return Judgement(Row(name=check.label, status="stopped"), partial=True)
+    if status_of(findings) == "pass":
+        findings += _doubts(lab, check, outcome, findings)
     summary = _summary(outcome, findings, partial)
     judgement = judged(check.label, [_scrubbed(item) for item in _capped(findings)], summary, outcome.log)
     return replace(judgement, row=replace(judgement.row, cached=outcome.cached), partial=partial)
@@ -95,6 +97,19 @@ def _findings(
     return findings
 
 
+def _doubts(lab: Lab, check: Check, outcome: Outcome, findings: list[Finding]) -> list[Finding]:
+    """Reasons not to trust that a check's failures are all debt."""
+    if outcome.exit_code and not outcome.log_is_whole:
+        return [gap("report", check.label, "it printed too much to be read whole", "Make it print less.")]
+    uses_packages = check.kind == "test" or "pip-audit" in check.command
+    has_debt = any(item.level == "debt" for item in findings)
+    if uses_packages and has_debt and lab.has_other_packages and not lab.base_as_it_was(check):
+        message = "the base fails too, but only the change's own dependencies were there to try it with"
+        remedy = "Fix the failures, or run `dw gate` once on the base, with the dependencies that it had."
+        return [gap("dependencies", check.label, message, remedy)]
+    return []
+
+
 def _without_results(lab: Lab, check: Check, outcome: Outcome) -> list[Finding]:
     """No test ran, or the report is unusable. That is the change's fault only if the base does better."""
     if outcome.diagnostics and (found := _of_diagnostics(lab, check, outcome)) and status_of(found) == "fail":
@@ -138,12 +153,7 @@ def _of_diagnostics(lab: Lab, check: Check, outcome: Outcome) -> list[Finding]:
             about=f"{found.message} {found.source} {seen[twin]}",
         )
 
-    findings = [describe(found, "debt") for found in debt] + [describe(found, "block") for found in new]
-    if not outcome.log_is_whole:
-        findings.append(
-            gap("report", check.label, "it printed too much to be read whole", "Make it print less.")
-        )
-    return findings
+    return [describe(found, "debt") for found in debt] + [describe(found, "block") for found in new]
 
 
 def _of_exit_code(lab: Lab, check: Check, outcome: Outcome) -> Finding:
@@ -153,17 +163,14 @@ def _of_exit_code(lab: Lab, check: Check, outcome: Outcome) -> Finding:
     new = new_complaints(outcome, base)
     alike = base.ending == "exited" and base.exit_code == outcome.exit_code and not new
     if alike and not outcome.complaints and base is not outcome:
-        alike = not lacks_build_output(
-            lab.repo
-        )  # silence may also mean that the scratch tree lacked something
+        # Silence may also mean that the scratch tree lacked something.
+        alike = not lacks_build_output(lab.repo)
     if not alike:
         shown = "\n".join(new[:15]) if base.exit_code and new else outcome.tail
         return finding(
             check.name, "block", message, _fix_remedy(check), about=f"{message} {len(new)}", detail=shown
         )
-    if not outcome.log_is_whole or (
-        _DID_NOT_START.search(outcome.tail) and not _RAN_TESTS.search(outcome.tail)
-    ):
+    if _DID_NOT_START.search(outcome.tail) and not _RAN_TESTS.search(outcome.tail):
         remedy = f"Run `{check.command}` to see why."
         return gap(
             "cannot-run",
@@ -215,4 +222,5 @@ def _capped(findings: list[Finding]) -> list[Finding]:
 
 
 def _scrubbed(item: Finding) -> Finding:
-    return replace(item, message=scrub(item.message), detail=scrub(item.detail))
+    message = re.sub(r"(?i)(hardcoded \w+): .*", r"\1", item.message)  # bandit quotes the secret
+    return replace(item, message=scrub(message), detail=scrub(item.detail))

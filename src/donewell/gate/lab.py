@@ -6,11 +6,13 @@ import shutil
 import subprocess
 import threading
 import time
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from donewell.gate.commands import expand, missing_program, rewrites_files, without_fixing
+from donewell.gate.dependencies import replaces_installed_packages
 from donewell.gate.execute import execute
 from donewell.gate.history import lacks_callers, save_callers
 from donewell.gate.launch import Launch
@@ -69,15 +71,28 @@ class Lab:
         outcome = self._execute(check, self.repo, selection, tolerated, {}, check.timeout)
         if not again and _worth_keeping(check, outcome):
             self.receipts.hold(key, outcome)
+            if not selection and check.kind == "test":
+                self.receipts.hold(digest("as it was", check, self.subject.identity), outcome)
         return outcome
 
     def on_base(self, check: Check, selection: Selection | None = None) -> Outcome:
         """Run a check on the base. A whole run from when the base was the working tree serves best."""
         base = self.subject.change.base
+        if self.has_other_packages and (known := self.base_as_it_was(check)):
+            return known
         for place in ("working tree", "scratch"):
             if known := self._known(self._key(check, base, None, place)):
                 return known
         return self.on_tree(check, base, selection)
+
+    @cached_property
+    def has_other_packages(self) -> bool:
+        """If so, a run of the base in a scratch tree may fail only because of the change's own upgrade."""
+        return replaces_installed_packages(self.subject.change)
+
+    def base_as_it_was(self, check: Check) -> Outcome | None:
+        """A whole run from when the base was the working tree, with the packages of that time."""
+        return self._known(digest("as it was", check, self.subject.change.base))
 
     def on_tree(
         self,

@@ -69,9 +69,7 @@ class Waivers:
                 self._granted[request.finding, request.content] = f"{maintainer}: {request.reason}"
             else:
                 message = f"a waiver of {request.finding} is requested, and not confirmed: {request.reason}"
-                remedy = (
-                    f"A maintainer confirms it with `dw waive {request.finding}` in a review of this commit."
-                )
+                remedy = "A maintainer confirms it on the forge; the job's log says how."
                 self.notices.append(
                     finding("waiver/requested", "notice", message, remedy, path=REQUESTS_NAME)
                 )
