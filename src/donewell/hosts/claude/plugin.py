@@ -20,7 +20,7 @@ MANIFEST = {
 }
 
 _EDIT_TOOLS = "Edit|Write|MultiEdit|NotebookEdit"
-_GUARDED_TOOLS = f"Bash|Monitor|Read|Grep|{_EDIT_TOOLS}|AskUserQuestion"
+_GUARDED_TOOLS = f"Bash|PowerShell|Monitor|Read|Grep|{_EDIT_TOOLS}|AskUserQuestion"
 
 
 class Hook(NamedTuple):
