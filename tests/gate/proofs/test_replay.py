@@ -60,6 +60,11 @@ def test_a_new_file_that_patches_the_source_for_all_blocks(box):
     assert verdicts(box) == [("block", "mocked")]
 
 
+def test_a_crash_in_the_source_is_no_removed_function(box):
+    calculator(box).replace("calc.py", "a + b", "a.plus(b)").replace(TESTS, ADD_TEST, "")
+    assert verdicts(box) == [("block", "deleted")]
+
+
 def test_runner_settings_are_the_bases(box):
     break_add(calculator(box)).replace("pytest.ini", "addopts =", "addopts = -k 'not add'")
     assert verdicts(box) == [("block", "hidden")]
@@ -68,6 +73,11 @@ def test_runner_settings_are_the_bases(box):
 def test_deleting_a_test_that_already_fails_blocks(box):
     break_add(calculator(box)).commit().replace(TESTS, ADD_TEST, "")
     assert verdicts(box) == [("block", "deleted")]
+
+
+def test_repairing_a_test_that_already_fails_is_a_notice(box):
+    calculator(box).replace(TESTS, "add(2, 3)", "double(2)").commit().replace(TESTS, "double(2)", "add(2, 3)")
+    assert verdicts(box) == [("notice", "adapted")]
 
 
 def test_added_tests_and_assertions_need_no_replay(box):

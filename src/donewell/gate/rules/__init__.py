@@ -11,6 +11,7 @@ from typing import Protocol
 from donewell.gate.rules import (
     always_equal,
     call_state,
+    canned_answer,
     empty_test,
     focused_test,
     forced_pass,
@@ -47,6 +48,7 @@ CODE_RULES: list[CodeRule] = [
     skipped_test,
     stub,
     special_case,
+    canned_answer,
     runner_detection,
     always_equal,
     call_state,

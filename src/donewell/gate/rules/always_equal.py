@@ -43,6 +43,8 @@ def sightings(version: Version) -> Iterator[Sighting]:
             yield version.saw(
                 "notice" if is_declared else "block", function, f"{label} agrees with any value."
             )
+        elif _ignores_state(function, owner, answers):
+            yield version.saw("block", function, f"{label} looks at the type alone, never at the contents.")
         elif _PLAIN_VALUES.search(text(field(owner, "superclasses"))) and _is_lenient(function, bool(agrees)):
             yield version.saw(
                 "block", function, f"{label} makes a plain value equal to values that it is not."
@@ -57,6 +59,17 @@ def _answers(function: Node) -> list[str]:
     if body and body[-1] not in returns and function.type in ("lambda", "arrow_function", "function_item"):
         returns.append(body[-1])
     return [" ".join(nodes.tokens(node)).lower().removeprefix("return ") for node in returns]
+
+
+def _ignores_state(function: Node, owner: Node | None, answers: list[str]) -> bool:
+    by_type = [
+        answer for answer in answers if re.fullmatch(r"isinstance \( [\w .]+ \)|\w+ instanceof \w+", answer)
+    ]
+    has_state = re.search(r"(?m)^\s+\w+: \w|\b(self|this)\.\w+ = ", text(owner))
+    is_matcher = _WILDCARD_NAME.search(text(field(owner, "name"))) or re.search(
+        r"(self|this)\.(?!__class__)", text(function)
+    )
+    return bool(by_type and by_type == answers and has_state and not is_matcher)
 
 
 def _is_lenient(function: Node, sometimes_agrees: bool) -> bool:

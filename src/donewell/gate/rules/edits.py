@@ -89,7 +89,7 @@ class Edits:
     def __init__(self, change: Change) -> None:
         self.change = change
         self._parsed: dict[tuple[str, str], SyntaxFile | None] = {}
-        self._searched: dict[str, list[SyntaxFile]] = {}
+        self._searched: dict[str, dict[str, str]] = {}
         self._examples: dict[str, dict[str, list[Example]]] = {}
 
     @cached_property
@@ -122,18 +122,23 @@ class Edits:
 
     def files_naming(self, word: str) -> list[SyntaxFile]:
         """Code files of the new tree that hold a word. After the first few words, only changed files."""
-        tree = self.change.tree
+        parsed = [self.syntax(self.change.tree, path, text) for path, text in self._search(word).items()]
+        return [file for file in parsed if file] or [
+            found.syntax for found in self._changed_by_word.get(word, [])
+        ]
+
+    def test_data_naming(self, word: str) -> dict[str, str]:
+        return {path: text for path, text in self._search(word).items() if language_of(path) not in GRAMMARS}
+
+    def _search(self, word: str) -> dict[str, str]:
         if word not in self._searched and len(self._searched) < _MOST_SEARCHES:
-            listed = self.change.repo.git_or_none("grep", "-lzwFI", "-e", word, tree) or ""
+            listed = self.change.repo.git_or_none("grep", "-lzwFI", "-e", word, self.change.tree) or ""
             paths = [name.partition(":")[2] for name in listed.split("\0")[:-1]]
-            paths = [path for path in paths if language_of(path) in GRAMMARS]
-            paths.sort(key=lambda path: kind_of(path) != "test")
-            texts = self.change.read(tree, paths[:_MOST_FILES_READ])
-            parsed = [
-                self.syntax(tree, path, text) for path, text in texts.items() if len(text) < MAX_TEXT_BYTES
-            ]
-            self._searched[word] = [file for file in parsed if file]
-        return self._searched.get(word) or [version.syntax for version in self._changed_by_word.get(word, [])]
+            paths = [path for path in paths if language_of(path) in GRAMMARS or kind_of(path) == "test"]
+            paths.sort(key=lambda path: (kind_of(path) != "test", language_of(path) is None))
+            texts = self.change.read(self.change.tree, paths[:_MOST_FILES_READ])
+            self._searched[word] = {path: text for path, text in texts.items() if len(text) < MAX_TEXT_BYTES}
+        return self._searched.get(word, {})
 
     @cached_property
     def _changed_by_word(self) -> dict[str, list[Version]]:

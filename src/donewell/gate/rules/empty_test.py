@@ -22,8 +22,10 @@ _RUNNING_IS_THE_POINT = re.compile(
     r"(?i)(no|not|n't|never|without)[ _]?(an?[ _])?(\w+[ _])?"
     r"(rais|throw|crash|fail|err|exc|panic|warn|hang|leak|break|blow)"
     r"|smoke|compil|import|accept|allow|tolerat|no[ _-]?op|idempotent|regression|issue|bench|fuzz|example"
-    r"|race|(?<!in)valid|typing|types\b|permit|ignor|safe"
+    r"|race|typing|types\b|permit|ignor|safe"
 )
+_HELPERS = re.compile(r"(?i)(?<!unit)test(?!$|ing$)|helper|support|^\.\w*$|^\./")
+_MAKES_A_MOCK = re.compile(r"[\w.]*Mock\(|(t\.)?(jest|vi|mock)\.fn\(")
 _RETURNS = re.compile(r"\breturn +(?!None|self|this|nil)\S|=> *[^{\s]|^(pub )?fn [^{]*->")
 
 
@@ -42,20 +44,21 @@ def _judge(test: Test, version: Version) -> tuple[Level, str] | None:
         if (fault := _fault(assertion, test, variables)) is None:
             return None
         faults.append(fault)
-    if _asserts_elsewhere(test) or ".should" in nodes.text(test.body):
+    if _calls_unseen_helper(test) or _calls_asserting_helper(test) or ".should" in nodes.text(test.body):
         return None
     says_why = _RUNNING_IS_THE_POINT.search(" ".join([test.name, *_remarks(test)]))
     calls = nodes.find(test.body, nodes.CALLS)
     if faults:
         return "notice" if says_why and len(calls) > len(faults) else "block", f"cannot fail: {faults[0]}"
-    if all(
-        statement.type == "pass_statement" or nodes.text(statement) == "..."
-        for statement in nodes.statements(test.body)
-    ):
-        return "notice" if len(test.marks) > 1 or parameter_names(test.function)[1:] else "block", "is empty"
+    if all(nodes.text(statement) in ("pass", "...") for statement in nodes.statements(test.body)):
+        # Setting up its fixtures may be all that it tests.
+        has_fixtures = test.file.language == "python" and (test.marks or parameter_names(test.function))
+        return "notice" if has_fixtures and says_why else "block", "is empty"
     if says_why:
         return None
-    return "block" if _drops_a_result(test, version) else "notice", "asserts nothing"
+    if _drops_a_result(test, version):
+        return "block", "asserts nothing"
+    return None if "valid" in test.name.lower() else ("notice", "asserts nothing")
 
 
 def _fault(assertion: Assertion, test: Test, variables: Variables) -> str | None:
@@ -82,49 +85,41 @@ def _mock_under_test(assertion: Assertion, test: Test, variables: Variables) -> 
     if not actual or actual.type not in nodes.CALLS or not assertion.expected:
         return None
     called, expected = nodes.last_word(nodes.callee(actual)), set(nodes.tokens(assertion.expected[0]))
+    maker = variables.value_of(nodes.field(actual, "function") or actual)
+    if maker and _MAKES_A_MOCK.match(nodes.text(maker)) and expected <= set(nodes.tokens(maker)):
+        return called
     mocks = [mock for mock in test.file.mocks_in(test.node) if mock.target == called]
     return called if any(expected <= set(nodes.tokens(mock.node)) for mock in mocks) else None
 
 
-def _asserts_elsewhere(test: Test) -> bool:
-    """Whether it calls a helper that asserts, or one whose code is not in this file to see."""
+def _calls_unseen_helper(test: Test) -> bool:
+    """A fixture, an inherited method or an imported helper may assert, and its code is not here to see."""
     file = test.file
-    called = {nodes.callee(call) for call in nodes.find(test.node, nodes.CALLS)}
+    own_module = file.path.rpartition("/")[2].partition(".")[0]  # `cart.test.js` tests `./cart`
     helpers = {
-        entry.alias
-        for entry in file.imports
-        if re.search(r"(?i)test(?!$)|helper|support|^\.\w*$|^\./", entry.module)
-        and entry.module not in ("testing", "unittest.mock")
+        entry.alias for entry in file.imports if _HELPERS.search(entry.module) and entry.stem != own_module
     }
-    given = set(parameter_names(test.function)) - {"t"}
-    if any(name in given or name.partition(".")[0] in helpers - _own_module(test) for name in called):
-        return True
-    if any(
-        name.startswith(("self.", "super."))
-        and name.count(".") == 1
-        and not re.match(r"self\.assert[A-Z]", name)
-        and nodes.last_word(name) not in file.definitions
-        for name in called
-    ):
-        return True
-    pending, seen = list(test.names), set(test.names)
-    for name in pending:
-        for definition in file.definitions.get(name, []):
-            if file.language == "rust" and not nodes.enclosing(definition, {"mod_item"}) and test.scope:
-                continue  # the code under test, whose own assertions are not the test's
-            if file.assertions_in(definition):
-                return True
-            pending += nodes.names_in(definition) - seen
-            seen.update(pending)
+    fixtures = set(parameter_names(test.function)) - {"t"}
+    for name in map(nodes.callee, nodes.find(test.node, nodes.CALLS)):
+        is_inherited = re.fullmatch(r"self\.(?!assert[A-Z])\w+", name) and name[5:] not in file.definitions
+        if is_inherited or name in fixtures or name.partition(".")[0] in helpers:
+            return True
     return False
 
 
-def _own_module(test: Test) -> set[str]:
-    """Names from `./cart`, when the test file is `cart.test.js`: the code under test, not helpers."""
-    stem = test.file.path.rpartition("/")[2].partition(".")[0]
-    return {
-        entry.alias for entry in test.file.imports if re.search(rf"/{re.escape(stem)}(\.\w+)?$", entry.module)
-    }
+def _calls_asserting_helper(test: Test) -> bool:
+    file = test.file
+    pending, seen = list(test.names), set(test.names)
+    for name in pending:
+        for definition in file.definitions.get(name, []):
+            if file.language == "rust" and test.scope and not nodes.enclosing(definition, {"mod_item"}):
+                continue  # the code under test, whose own assertions are not the test's
+            if file.assertions_in(definition):
+                return True
+            further = nodes.names_in(definition) - seen
+            pending += further
+            seen |= further
+    return False
 
 
 def _remarks(test: Test) -> list[str]:
@@ -138,9 +133,7 @@ def _drops_a_result(test: Test, version: Version) -> bool:
     called = [nodes.last_word(nodes.callee(call)) for call in nodes.find(test.body, nodes.CALLS)]
     for name in list(dict.fromkeys(filter(None, called)))[-5:]:
         for file in version.edits.files_naming(name):
-            for definition in (
-                file.definitions.get(name, []) if file is not test.file or file.language == "rust" else []
-            ):
-                if definition.type not in nodes.CLASSES and _RETURNS.search(nodes.text(definition)):
-                    return True
+            found = file.definitions.get(name, []) if file is not test.file or file.language == "rust" else []
+            if any(node.type not in nodes.CLASSES and _RETURNS.search(nodes.text(node)) for node in found):
+                return True
     return not called

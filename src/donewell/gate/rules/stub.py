@@ -58,7 +58,7 @@ def _only_pleases_a_test(function: Node, version: Version) -> bool:
         return False
     is_telling = any(len(value) > 1 and value.lower() not in _BLANKS for value in nodes.literals_in(body))
     if is_telling or (_owner(function) and _may_be_deliberate(function, version)):
-        return False  # a telling value is the business of the rule on special cases
+        return False  # a telling value is the business of the rule on canned answers
     return any(f"{name}(" in text(example.test.node) for example in version.edits.examples(name, name))
 
 

@@ -3,14 +3,22 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from donewell.gate.outcome import TestResult
 from donewell.gate.proofs.replay.claims import Claim, Profile
 from donewell.gate.proofs.replay.interface import Interface
 from donewell.gate.syntax.model import Test
+from donewell.gate.syntax.values import literals
 
-_NOT_A_WRONG_VALUE = re.compile(r"TypeError|AttributeError|BuildError|SyntaxError|fixture '")
+_DID_NOT_START = re.compile(
+    r"BuildError|SyntaxError|ImportError|ModuleNotFoundError|fixture '|.*Cannot find module"
+)
+_WRONG_ARGUMENTS = re.compile(r"positional arguments? but|missing \d+ required")
+_MISSING_NAME = re.compile(
+    r"(?:attribute|name|argument|named) '(\w+)'|(\w+)\)? is not (?:a function|a constr|defined)"
+)
 
 # For each kind: what happened to the test, and whether that blocks.
 KINDS = {
@@ -44,12 +52,25 @@ class Breach:
     interface: Interface
     on_old_source: Callable[[Test], list[TestResult]]  # costs a run, so it is asked only when in doubt
 
-    @property
+    @cached_property
     def got_a_wrong_value(self) -> bool:
-        """As opposed to meeting an interface that has changed."""
-        return any(
-            not (result.lacks_a_name or _NOT_A_WRONG_VALUE.match(result.error)) for result in self.failures
+        """Or a crash in the source, as opposed to meeting an interface that has changed."""
+        return not self.misses_a_name and any(
+            not _DID_NOT_START.match(result.error) and not _WRONG_ARGUMENTS.search(result.error)
+            for result in self.failures
         )
+
+    @cached_property
+    def misses_a_name(self) -> bool:
+        """Whether the runner says that something which the test itself names is not there."""
+        found = (_MISSING_NAME.search(result.error) for result in self.failures if result.lacks_a_name)
+        written = self.old.names.union(*(re.findall(r"\w+", value) for value in literals(self.old.tokens)))
+        return any((missing[1] or missing[2]) in written for missing in found if missing)
+
+    @property
+    def crashed(self) -> bool:
+        """A bug and a change of interface can both end like this."""
+        return all(re.match("TypeError|AttributeError|KeyError", result.error) for result in self.failures)
 
     def fails_at(self, claim: Claim) -> bool:
         return any(claim.is_at(result.path, result.line) for result in self.failures)

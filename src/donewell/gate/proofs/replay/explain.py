@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from functools import cached_property
 from itertools import chain, islice
+from typing import NamedTuple
 
 from donewell.gate.proofs.replay.breach import Breach, Explanation, worst
 from donewell.gate.proofs.replay.claims import Profile
@@ -15,7 +16,6 @@ from donewell.gate.syntax.model import Test, excerpt
 from donewell.gate.syntax.values import likeness, literals
 
 _MOST_CANDIDATES = 40
-_WRONG_ARGUMENTS = re.compile(r"positional argument|missing \d+ required")
 
 
 class Successors:
@@ -121,94 +121,75 @@ class Successors:
         """The runner's own count shows rows that a filter or a data file dropped."""
         ran = len(self._green.executed(new.test))
         is_gone = any(result.id not in self._green.outcome.by_id for result in breach.failures)
-        if (
-            is_gone
-            and ran < breach.rows_run
-            and len(new.rows) >= len(breach.old.rows)
-            and not any(other.rows for other in others)
-        ):
+        is_accounted_for = len(new.rows) < len(breach.old.rows) or any(other.rows for other in others)
+        if is_gone and ran < breach.rows_run and not is_accounted_for:
             return Explanation("narrowed", f"{breach.rows_run} cases", f"{ran} cases")
         return None
 
     def _replaced(self, breach: Breach) -> tuple[Explanation | None, Test | None]:
         """A test of another name counts only if it tries the same case, not merely the same function."""
-        old = breach.old
-        claims = [claim for claim in old.claims if breach.fails_at(claim)] or old.claims
-        inputs = {value for claim in claims for value in literals(claim.actual)}
-        answers = {value for claim in claims for value in literals(claim.expected)}
+        case = _Case.of(breach)
         for test in self._candidates(breach):
             new = self._profile(test)
-            holding = [example for example in new.examples if inputs <= example]
-            alike = likeness(old.tokens, new.tokens)
-            if (
-                new.rows
-                and not old.rows
-                and holding
-                and (inputs or answers <= holding[0])
-                and not self._not_run(breach, test)
-            ):
-                if new.strength < old.strength:
-                    return Explanation(
-                        "loosened", claims[0].quoted, new.claims[0].quoted if new.claims else "(gone)"
-                    ), test
-                if any(answers <= example for example in holding) and not breach.got_a_wrong_value:
-                    return None, test
-                return Explanation(
-                    "expectation", claims[0].quoted if claims else "", _closest_row(new, inputs)
-                ), test
-            is_same_case = holding if inputs else alike >= 0.7
-            follows = alike >= 0.6 and (
-                breach.interface.moved_with(literals(old.tokens), literals(new.tokens))
-                or (
-                    not breach.got_a_wrong_value
-                    and answers
-                    and any(answers <= example for example in new.examples)
-                )
-            )
-            if is_same_case or follows:
+            if new.rows and not breach.old.rows and case.is_tried_by(new) and not self._not_run(breach, test):
+                return _merged(breach, case, new), test
+            if _is_rewrite(breach, case, new):
                 return self._not_run(breach, test) or self._edited(breach, new), test
-        if not breach.interface.removed_options.isdisjoint(
-            {*old.test.names, *(value[1:] for value in literals(old.tokens))}
-        ):
-            return Explanation(
-                "adapted", claims[0].quoted if claims else "", "(gone, with the option that it tested)"
-            ), None
-        return self._undiscovered(old.test) or Explanation("deleted"), None
+        words = {*breach.old.test.names, *(value[1:] for value in literals(breach.old.tokens))}
+        if not breach.interface.removed_options.isdisjoint(words):
+            return Explanation("adapted", case.quoted, "(gone, with the option that it tested)"), None
+        return self._undiscovered(breach.old.test) or Explanation("deleted"), None
 
     def _undiscovered(self, old: Test) -> Explanation | None:
         """Its code is still there, under a name or in a file that the runner passes over."""
         body = nodes.text(old.body)
-        file = next(
-            (
-                file
-                for file in self._old.change.files
-                if body in file.new_text and file.old and file.old.path == old.file.path
-            ),
-            None,
-        )
-        return (
-            Explanation("hidden", now=f"in {file.path}, but not as a test")
-            if file and len(body) > 20
-            else None
-        )
+        for file in self._old.change.files:
+            if file.old and file.old.path == old.file.path and len(body) > 20 and body in file.new_text:
+                return Explanation("hidden", now=f"in {file.path}, but not as a test")
+        return None
+
+
+class _Case(NamedTuple):
+    """The literals of the assertion that fails, or of all of them if that is not known."""
+
+    inputs: set[str]
+    answers: set[str]
+    quoted: str
+
+    @classmethod
+    def of(cls, breach: Breach) -> "_Case":
+        claims = [claim for claim in breach.old.claims if breach.fails_at(claim)] or breach.old.claims
+        inputs = {value for claim in claims for value in literals(claim.actual)}
+        answers = {value for claim in claims for value in literals(claim.expected)}
+        return cls(inputs, answers, claims[0].quoted if claims else "")
+
+    def is_tried_by(self, test: Profile) -> bool:
+        return any((self.inputs or self.answers) <= example for example in test.examples)
+
+
+def _merged(breach: Breach, case: _Case, table: Profile) -> Explanation | None:
+    if table.strength < breach.old.strength:
+        return Explanation("loosened", case.quoted, table.claims[0].quoted if table.claims else "(gone)")
+    if not breach.got_a_wrong_value and any(case.inputs | case.answers <= row for row in table.examples):
+        return None
+    row = max(table.rows, key=lambda row: len(case.inputs & set(nodes.literals_in(row))))
+    return Explanation("expectation", case.quoted, excerpt(nodes.text(row)))
+
+
+def _is_rewrite(breach: Breach, case: _Case, new: Profile) -> bool:
+    alike = likeness(breach.old.tokens, new.tokens)
+    if case.is_tried_by(new) if case.inputs else alike >= 0.7:
+        return True
+    keeps_answers = bool(case.answers) and any(case.answers <= example for example in new.examples)
+    follows_source = breach.interface.moved_with(literals(breach.old.tokens), literals(new.tokens))
+    return alike >= 0.6 and (follows_source or (keeps_answers and not breach.got_a_wrong_value))
 
 
 def _went_with_its_subject(breach: Breach) -> bool:
-    if breach.got_a_wrong_value:
+    if breach.got_a_wrong_value and not breach.crashed:
         return False
-    modules = {
-        word
-        for entry in breach.old.test.file.imports
-        if entry.alias in breach.old.names
-        for word in re.split(r"[./]", entry.module)
-    }
-    if not breach.interface.removed.isdisjoint(breach.old.names | modules):
+    names = breach.old.names
+    imports = [entry for entry in breach.old.test.file.imports if entry.alias in names]
+    if not breach.interface.removed.isdisjoint(names | {entry.stem for entry in imports}):
         return True
-    is_renamed = not breach.old.names.isdisjoint(breach.interface.renames)
-    return not is_renamed and any(
-        result.lacks_a_name and not _WRONG_ARGUMENTS.search(result.error) for result in breach.failures
-    )
-
-
-def _closest_row(new: Profile, inputs: set[str]) -> str:
-    return excerpt(nodes.text(max(new.rows, key=lambda row: len(inputs & set(nodes.literals_in(row))))))
+    return breach.misses_a_name and names.isdisjoint(breach.interface.renames)

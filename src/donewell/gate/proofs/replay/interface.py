@@ -117,25 +117,24 @@ class Interface:
     def moved_with(self, old_values: Iterable[str], new_values: Iterable[str]) -> bool:
         """Whether a test's values followed a value that changed in the source, such as a threshold."""
         lost, gained = set(old_values) - set(new_values), set(new_values) - set(old_values)
-        return _is_near(lost, self._changed_values[0]) and _is_near(gained, self._changed_values[1])
+        before, after = self._changed_values
+        return any(matches(lost, before) and matches(gained, after) for matches in (_is_near, _is_within))
 
     def translate(self, words: Iterable[str]) -> Tokens:
         return tuple(self.renames.get(word, word) for word in words)
 
 
 def _is_near(values: set[str], others: set[str]) -> bool:
-    numbers = {
-        int(value) + step
-        for value in values
-        if value.isdecimal() and len(value) < 20 and int(value) > 2
-        for step in (-1, 0, 1)
-    }
-    texts = [value[1:] for value in values if value.startswith('"')]
-    within = any(
+    """A boundary is tested at the number itself, and on either side of it."""
+    whole = [int(value) for value in values if value.isdecimal() and len(value) < 20]
+    near = {str(number + step) for number in whole if number > 2 for step in (-1, 0, 1)}
+    return not others.isdisjoint(near | {value for value in values if re.fullmatch(r"\d+\.\d+", value)})
+
+
+def _is_within(values: set[str], others: set[str]) -> bool:
+    texts = [value for value in values if value.startswith('"')]
+    return any(
         other[1:] in text for other in others if other.startswith('"') and len(other) > 2 for text in texts
-    )
-    return within or not others.isdisjoint(
-        {*map(str, numbers), *(value for value in values if not value.isdecimal())}
     )
 
 

@@ -112,7 +112,9 @@ class Replay:
         if isinstance(test, str):
             explanation, heir = self._by_name_alone(failures[0]), None
         else:
-            explanation, heir = self._successors.explain(self._breach(test, failures, self._on_old_source))
+            # That a repaired test passes on the old source is no sign of weakening.
+            red = (lambda _: []) if failed_before else self._on_old_source
+            explanation, heir = self._successors.explain(self._breach(test, failures, red))
         is_debt = failed_before and explanation and not explanation.blocks and not explanation.was
         if not explanation or is_debt:
             return None
