@@ -31,6 +31,7 @@ def only_test(language, body):
         ("py", "self.assertRaises(KeyError, f)", "RAISES"),
         ("js", "expect(f()).toBe(3)", "EQUAL"),
         ("js", "expect(f()).not.toBe(3)", "VAGUE"),
+        ("js", "expect(f()).toBeGreaterThanOrEqual(3)", "PARTIAL"),
         ("js", "expect(f()).toBeDefined()", "VAGUE"),
         ("js", "expect(f()).toBeUndefined()", "EQUAL"),
         ("js", "await expect(f()).rejects.toThrow()", "RAISES"),

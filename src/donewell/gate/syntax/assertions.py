@@ -58,10 +58,11 @@ _RELATION_BY_NAME = [
         (r"not(deep|strict)*equal|notnone|notnil|isnot$|notempty|notzero|^assertne$|^not$", Relation.VAGUE),
         (r"instance|typeof|istype|defined$(?<!undefined)|hasattr|callable|exists|isarray", Relation.VAGUE),
         (r"isok$|issome$|isfinite|isinteger|oneof|^any$|^some$", Relation.VAGUE),
-        (r"almost|close|indelta|inepsilon|approx|countequal|elementsmatch|equalfold", Relation.CLOSE),
+        (r"almost|close(?!d)|indelta|inepsilon|approx|countequal|elementsmatch|equalfold", Relation.CLOSE),
+        (r"greater|less|contain|partial", Relation.PARTIAL),
         (r"snapshot|equal|^tobe$|^assertis$|eq$|eql$|^is$|same|exactly|with$(?<!swith)", Relation.EQUAL),
         (
-            r"^assert(not)?in$|contain|include|match|regex|greater|less|swith$|subset|above|below",
+            r"^assert(not)?in$|include|match|regex|swith$|subset|above|below",
             Relation.PARTIAL,
         ),
         (r"property|^test$|^search$|hasprefix|hassuffix|length$|^len$", Relation.PARTIAL),
