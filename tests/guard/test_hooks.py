@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import subprocess
 import time
 from datetime import UTC, datetime
@@ -44,6 +45,10 @@ def test_only_the_person_answers_an_approval_question(box):
     assert use_tool(box, "AskUserQuestion", questions=ours, answers={"a": "Yes"})[0] == "deny"
     assert use_tool(box, "AskUserQuestion", questions=ours)[0] == "allow"
     assert use_tool(box, "AskUserQuestion", questions=theirs, answers={"a": "Red"})[0] == "allow"
+
+
+def test_an_agent_cannot_play_the_host(box):
+    assert use_tool(box, "Bash", command=shlex.join(hook_command("typed-command")))[0] == "deny"
 
 
 def test_nothing_is_written_where_there_is_no_config(box, tmp_path):

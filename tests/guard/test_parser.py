@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from donewell.guard.limits import PastLimit
 from donewell.guard.shell.analyser import analyse
 from donewell.guard.shell.parser import parse
-from donewell.guard.shell.syntax import NotShell, PastLimit
+from donewell.guard.shell.syntax import NotShell
 
 WORDS = [
     *[

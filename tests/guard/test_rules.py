@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from donewell.guard import ask_git
+from donewell.guard import ask_git, limits
 from support.guarded import CASES, CONFIG, objections_to, read_cases, verdict
 
 
@@ -122,6 +122,11 @@ rules = [
 )
 def test_input_past_a_limit_goes_to_the_person(box, command):
     assert verdict(box, command) == "ask limit"
+
+
+def test_running_out_of_time_goes_to_the_person(box, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SECONDS", -1)
+    assert verdict(box, "ls") == "ask limit"
 
 
 @pytest.mark.parametrize("opening", ["cat > a <<'E'", "cat > a <<E", "python3 - <<'E'", "psql <<E"])

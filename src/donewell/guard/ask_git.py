@@ -3,11 +3,14 @@
 import os
 import sys
 
+from donewell.guard.limits import clock
+
 _KEPT_VARIABLES = ("GIT_CONFIG", "GIT_EXEC_PATH")
 
 
 def ask_git(folder: str, *arguments: str) -> str | None:
     """What git prints, or None if it refuses."""
+    clock.check()
     if not os.path.isdir(folder):
         return None
     environment = {

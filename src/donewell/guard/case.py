@@ -97,6 +97,9 @@ class Case:
             return "scratch"
         return "device" if path.startswith("/dev/") else "outside"
 
+    def place_of_run(self, run: Run) -> str:
+        return self.place_of(self.effects.resolve(run.cwd))
+
     def is_new(self, path: str) -> bool:
         """Whether the file was written during this conversation."""
         return os.path.lexists(path) and os.lstat(path).st_mtime >= self.engine.conversation_start()

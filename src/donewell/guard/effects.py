@@ -3,6 +3,7 @@
 import os
 
 from donewell.guard.arguments import fits
+from donewell.guard.limits import clock
 from donewell.guard.paths import DOWNLOADED, UNKNOWN, absolute, real, standing_for
 from donewell.guard.shell.syntax import NotShell
 
@@ -28,6 +29,7 @@ class Stream:
 
     @property
     def text(self) -> str:
+        clock.check()
         if not isinstance(self._source, str):
             produce, self._source = self._source, UNKNOWN
             self._source = produce()
@@ -67,6 +69,7 @@ class Effects:
 
     @property
     def changes(self) -> list[Access]:
+        clock.check()
         return [access for access in self.accesses if access.action not in LOOKING]
 
     def add(
@@ -89,6 +92,7 @@ class Effects:
             self.appended.pop(path, None)
 
     def resolve(self, path: str, follow: bool = True) -> str:
+        clock.check()
         path = real(path, follow)
         for link, target in self.links.items():
             if path.startswith(f"{link}/") or (follow and path == link):
@@ -151,6 +155,7 @@ class Run:
 
     def fits(self, pattern: str) -> bool:
         """A pattern for `arguments.fits`, behind the program's name."""
+        clock.check()
         programs, _, rest = pattern.strip().partition(" ")
         return self.program in map(program_name, programs.split("|")) and fits(rest, self.arguments)
 

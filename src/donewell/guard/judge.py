@@ -4,8 +4,9 @@ import os
 
 from donewell.guard.case import Case, Objection
 from donewell.guard.effects import Stream
+from donewell.guard.limits import PastLimit, clock
 from donewell.guard.paths import absolute
-from donewell.guard.shell.syntax import NotShell, PastLimit
+from donewell.guard.shell.syntax import NotShell
 
 TYPE_CHECKING = False  # hooks cannot afford to import `typing`
 if TYPE_CHECKING:
@@ -13,7 +14,8 @@ if TYPE_CHECKING:
 
 # A module in `rules`: when it is worth loading. Each has `objections(case)`.
 _RULES: "dict[str, Callable[[Case], object]]" = {
-    "engine": lambda case: case.effects.runs or case.effects.changes,
+    "person": lambda case: case.effects.runs,
+    "engine": lambda case: case.effects.changes,
     "lanes": lambda case: case.role or case.call.agent_id,
     "dependencies": lambda case: case.role,
     "deletion": lambda case: case.effects.changes,
@@ -27,10 +29,10 @@ _RULES: "dict[str, Callable[[Case], object]]" = {
 def judge(case: Case) -> list[Objection]:
     """Every objection, the gravest first. With none, the host decides as it would without the guard."""
     try:
-        _find_effects(case)
-        found = [
-            objection for name, applies in _RULES.items() if applies(case) for objection in _ask(name, case)
-        ]
+        with clock:
+            _find_effects(case)
+            names = [name for name, applies in _RULES.items() if applies(case)]
+            found = [objection for name in names for objection in _ask(name, case)]
     except NotShell as error:
         reason = f"Bash could not run this: {error}. Repair the syntax and try again."
         return [Objection("syntax", "deny", reason)]

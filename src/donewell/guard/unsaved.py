@@ -10,30 +10,25 @@ from donewell.guard.globs import matches, matches_any
 from donewell.guard.paths import UNKNOWN, inside, name_of, real
 from donewell.guard.sensitive import is_regenerable, looks_secret
 
+_STATUS_OPTIONS = ("--porcelain", "--no-renames", "--ignored=matching", "--untracked-files=normal")
+_PLAIN_STASH = "git stash !list|show|pop|apply|drop|clear|--|-p|-k|--keep-index"
+
 
 class Unsaved:
-    """Each checkout is asked once, and only when needed."""
+    """Each checkout is asked once, and only when needed. A state is the two letters of `git status`."""
 
     def __init__(self, case: Case) -> None:
         self.case = case
         self._statuses: dict[str, dict[str, str]] = {}
 
     def reverted_by(self, access: Access) -> list[str]:
-        run = access.run
-        from_index = bool(
-            run
-            and (
-                run.fits("git restore !-s|--source|-S|--staged")
-                or run.arguments[:2] in (["checkout", "--"], ["checkout", "."])
-            )
-        )
-        takes_untracked = bool(run and run.arguments[:1] == ["worktree"])
-        return [
-            path
-            for path, state in self._below(access).items()
-            if (state == "??" and takes_untracked and not is_regenerable(path[len(access.path) :]))
-            or (state[0] not in "?!" and (state[1] not in " D" if from_index else state.strip() != "D"))
-        ]
+        states, run = self._below(access), access.run
+        if run and run.arguments[:1] == ["worktree"]:  # its untracked files go too
+            return [path for path, state in states.items() if self._is_precious(path, state, is_sweep=True)]
+        tracked = {path: state for path, state in states.items() if state[0] not in "?!"}
+        if run and _restores_from_index(run):
+            return [path for path, state in tracked.items() if state[1] not in " D"]
+        return [path for path, state in tracked.items() if state.strip() != "D"]
 
     def deleted_by(self, access: Access) -> list[str]:
         if UNKNOWN not in access.path and (not os.path.lexists(access.path) or os.path.islink(access.path)):
@@ -56,16 +51,13 @@ class Unsaved:
             entries = self.case.effects.entries_in(path)
             return any(self._is_precious(path + entry.name, state, is_sweep) for entry in entries[:200])
         if state == "!!":
-            name = name_of(path)
-            is_database = matches_any("*.db *.sqlite *.sqlite3 *.tfstate", name) and not matches_any(
-                "*test* *tmp* *cache*", name
-            )
-            return looks_secret(path) or (is_database and not self.case.is_new(path))
+            return looks_secret(path) or (_is_database(name_of(path)) and not self.case.is_new(path))
         if path.endswith("/"):
-            files = git_names(path, "ls-files", "--others", "--exclude-standard")
-            return any(
-                self._is_precious(path + name.rstrip("/"), state, is_sweep) for name in files
-            ) or os.path.exists(f"{path}.git")
+            names = [
+                name.rstrip("/") for name in git_names(path, "ls-files", "--others", "--exclude-standard")
+            ]
+            is_repository = os.path.exists(f"{path}.git")
+            return is_repository or any(self._is_precious(path + name, state, is_sweep) for name in names)
         return is_sweep or not self.case.is_new(path)  # an agent may clear away its own scratch files by name
 
     def _state_of_folder_above(self, path: str) -> dict[str, str]:
@@ -95,16 +87,19 @@ class Unsaved:
             return {}
         root = real(checkout.root)
         if root not in self._statuses:
-            rows = git_names(
-                root,
-                "status",
-                "--porcelain",
-                "--no-renames",
-                "--ignored=matching",
-                "--untracked-files=normal",
-            )
+            rows = git_names(root, "status", *_STATUS_OPTIONS)
             self._statuses[root] = {f"{root}/{row[3:]}": row[:2] for row in rows}
         return self._statuses[root]
+
+
+def _restores_from_index(run: Run) -> bool:
+    is_checkout = run.arguments[:2] in (["checkout", "--"], ["checkout", "."])
+    return is_checkout or run.fits("git restore !-s|--source|-S|--staged")
+
+
+def _is_database(name: str) -> bool:
+    is_scratch = matches_any("*test* *tmp* *cache*", name)
+    return name.endswith((".db", ".sqlite", ".sqlite3")) and not is_scratch
 
 
 def _was_saved(state: str, run: Run | None) -> bool:
@@ -114,9 +109,7 @@ def _was_saved(state: str, run: Run | None) -> bool:
     earlier = run.earlier_git
     added = any(other.fits("git add -A|--all") or other.fits("git add .") for other in earlier)
     for other in earlier:
-        if other.arguments[0] == "stash" and other.fits(
-            "git stash !list|show|pop|apply|drop|clear|--|-p|-k|--keep-index"
-        ):
+        if other.arguments[0] == "stash" and other.fits(_PLAIN_STASH):
             return state != "??" or added or other.fits("git stash -u|-a|--include-untracked|--all")
         if other.arguments[0] == "commit" and (
             added or (state != "??" and other.fits("git commit -a|--all"))

@@ -20,14 +20,14 @@ _DESCRIBED_BY = {
     "wrappers.runner": """
         uv poetry pipenv pdm hatch rye pipx conda mamba micromamba pixi npm pnpm yarn bun bundle direnv mise
         asdf op doppler""",
-    "wrappers.shell": "sh bash zsh dash ksh ash",
+    "wrappers.shell": "sh bash zsh dash ksh ash fish",
     "wrappers.command_line": "script su watch tmux screen expect concurrently",
     "wrappers.elsewhere": "ssh docker docker-compose podman kubectl heroku",
     "wrappers.xargs": "xargs parallel",
     "readers.reader": """
         cat tac bat batcat nl less more head tail sort uniq cut tr rev fold column paste comm diff sdiff cmp
         strings xxd od hexdump base64 base32 jq yq iconv envsubst zcat pbcopy xclip wc md5sum md5 shasum
-        sha1sum sha256sum sha512sum cksum view""",
+        sha1sum sha256sum sha512sum cksum view pygmentize highlight glow""",
     "readers.search": "grep egrep fgrep rg ag ack",
     "readers.sed": "sed gsed",
     "readers.awk": "awk gawk mawk",
@@ -38,7 +38,7 @@ _DESCRIBED_BY = {
     "files.copy": "cp mv ln install rsync scp",
     "files.tar": "tar",
     "files.zip_archive": "zip unzip",
-    "files.converter": "convert magick ffmpeg",
+    "files.converter": "convert magick ffmpeg sass lessc",
     "files.dd": "dd",
     "files.download": "curl wget http https xh",
     "files.uploader": "gh aws gsutil gcloud openssl",

@@ -5,9 +5,9 @@ import os
 from donewell.guard.arguments import Arguments
 from donewell.guard.effects import Run, Stream
 from donewell.guard.globs import matches
+from donewell.guard.limits import MAX_NESTING, PastLimit
 from donewell.guard.paths import UNKNOWN, name_of
 from donewell.guard.programs.wrappers import start_for_each
-from donewell.guard.shell.syntax import MAX_NESTING, PastLimit
 
 _TOO_BIG_TO_ENTER = ("node_modules", ".venv", "venv", "target", "objects")
 _STARTERS = ("-exec", "-execdir", "-ok", "-okdir")

@@ -4,6 +4,7 @@ The languages are alike enough for one reader. What it cannot follow is left to 
 """
 
 import re
+from itertools import groupby, islice
 
 from donewell.guard.effects import Run
 from donewell.guard.paths import DOWNLOADED, UNKNOWN
@@ -45,9 +46,9 @@ _METHODS = {
     "open": "open",
 }
 _JOINERS = ("join", "resolve", "Path", "joinpath", "glob", "rglob", "globSync")
-_TRANSPARENT = (
-    "os path pathlib glob require str sorted list abspath realpath expanduser environ getenv process env"
-)
+_TRANSPARENT = """
+    os path pathlib glob require str sorted list split abspath realpath expanduser environ getenv process
+    env"""
 _PLACES = {
     "home": "~",
     "homedir": "~",
@@ -57,7 +58,8 @@ _PLACES = {
     "gettempdir": "/tmp",
     "tmpdir": "/tmp",
 }
-_LONGEST_EXPRESSION = 200
+_MOST_TOKENS = 10_000  # a longer script is a program, not a plain inline one
+_LONGEST_EXPRESSION = 100
 _MOST_VALUES = 50
 
 
@@ -71,7 +73,9 @@ class _Code:
     def __init__(self, run: Run, arguments: list[str]) -> None:
         self.run = run
         code = _ARGUMENT.sub(r"argument_\1", run.code)
-        self.tokens = [_token(match) for match in _TOKEN.finditer(code) if match.lastgroup]
+        self.tokens = [
+            _token(match) for match in islice(_TOKEN.finditer(code), _MOST_TOKENS) if match.lastgroup
+        ]
         self.libraries = {name for name in ("subprocess", "child_process") if name in code}
         self.variables = {f"argument_{number}": [word] for number, word in enumerate(arguments, start=1)}
 
@@ -192,13 +196,18 @@ class _Code:
         """What an expression may be. A list gives each of its members."""
         tokens = [token for token in tokens if token != "\n"]
         if tokens[:1] == ["["]:
-            members = "\0".join(tokens[1:-1]).split("\0,\0")
-            return [self._values(member.lstrip("[\0").split("\0"))[0] for member in members]
+            members = [list(group) for is_comma, group in groupby(tokens[1:-1], ",".__eq__) if not is_comma]
+            return [self._joined(member)[0] for member in members] or [UNKNOWN]
+        return self._joined(tokens)
+
+    def _joined(self, tokens: list[str]) -> list[str]:
         values = [""]
         for at, token in enumerate(tokens):
             pieces = self._pieces(token, tokens[max(at - 2, 0) : at])
-            values = [value + piece for value in values for piece in pieces][:_MOST_VALUES]
-        return [UNKNOWN if value.startswith(UNKNOWN) else value[:4096] for value in values]
+            values = list(
+                islice((value[:4096] + piece for value in values for piece in pieces), _MOST_VALUES)
+            )
+        return [UNKNOWN if value.startswith(UNKNOWN) else value for value in values]
 
     def _pieces(self, token: str, before: list[str]) -> list[str]:
         if before == ["require", "("]:

@@ -69,26 +69,32 @@ def runner(run: Run) -> Stream | None:
     """A package manager's `run` or `exec`."""
     outer = Arguments(run.arguments, _RUNNER_OPTIONS, leading=True)
     words = outer.operands[1:] if outer.operand(0) == "tool" else outer.operands
+    folder = outer.value(f"{_FOLDER_OPTIONS} -C", ".")
     if run.program == "bun" and (outer.has("--eval") or "-e" in run.arguments[:1]):
         return run.starts(["node", *run.arguments])
     if words[:1] and words[0] in _RUNS_AFTER.get(run.program, ("run",)):
-        words = words[1 + (run.program == "direnv") :]
-        inner = Arguments(
-            words[words.index("--") :] if run.program == "mise" and "--" in words else words,
-            _RUNNER_OPTIONS,
-            leading=True,
-        )
-        words = ["python", "-m"] * inner.has("-m --module") + inner.operands
-        folder = inner.value(_FOLDER_OPTIONS) or outer.value(f"{_FOLDER_OPTIONS} -C", ".")
-        words = [words[0], *words[2:]] if words[1:2] == ["--"] else words
-        return run.starts(_unversioned(["python", "-"] if words == ["-"] else words), folder=folder)
-    if run.fits("npm|pnpm pkg set|delete") or (
-        run.program in ("npm", "pnpm") and words[:1] == ["version"] and words[1:]
+        return _run_in_environment(run, words[1 + (run.program == "direnv") :], folder)
+    if (
+        run.program in ("npm", "pnpm")
+        and words[1:]
+        and (words[0] == "version" or run.fits("npm|pnpm pkg set|delete"))
     ):
-        run.does("edit", "package.json")
-    if run.program in ("pnpm", "yarn", "bun") and words[:1] and words[0] in _NODE_TOOLS:
-        return run.starts(words, folder=outer.value(f"{_FOLDER_OPTIONS} -C", "."))
+        run.does("edit", f"{folder}/package.json")
+    if run.program in ("pnpm", "yarn", "bun") and words and words[0] in _NODE_TOOLS:
+        return run.starts(words, folder=folder)
     return None
+
+
+def _run_in_environment(run: Run, words: list[str], folder: str) -> Stream:
+    if run.program == "mise" and "--" in words:
+        words = words[words.index("--") :]
+    given = Arguments(words, _RUNNER_OPTIONS, leading=True)
+    words = given.operands
+    if words[1:2] == ["--"]:
+        words = [words[0], *words[2:]]
+    if given.has("-m --module") or words == ["-"]:
+        words = ["python", *words] if words == ["-"] else ["python", "-m", *words]
+    return run.starts(_unversioned(words), folder=given.value(_FOLDER_OPTIONS, folder))
 
 
 def shell(run: Run) -> Stream | None:

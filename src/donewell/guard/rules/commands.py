@@ -20,7 +20,7 @@ _REHEARSALS = (
 )
 _WHY = {
     "database": "wipes a database or its tables.",
-    "infrastructure": "destroys or publishes something that cannot be taken back.",
+    "infrastructure": "destroys something that cannot be brought back.",
     "system": "can damage the machine, or stop other people's work on it.",
     "secret-file": "prints a credential into the conversation.",
     "shared-history": "rewrites the whole history.",
@@ -38,7 +38,7 @@ def _about(run: Run) -> Objection | None:
         return Objection("download-run", "ask", reason, run)
     if run.program == FORK_BOMB:
         return Objection("system", "deny", "This starts copies of itself without end.", run)
-    if run.program == "kill" and run.arguments[1:][-1:] in (["-1"], ["1"]):
+    if run.program == "kill" and run.arguments[1:][-1:] == ["-1"]:
         return Objection("system", "deny", "This ends every process. Name the one that you started.", run)
     if any(word in _REHEARSALS for word in run.arguments):
         return None

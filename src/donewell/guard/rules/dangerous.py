@@ -13,7 +13,8 @@ _ANY = [""]
 # rule: {programs: patterns}
 DANGEROUS: dict[str, dict[str, list[str]]] = {
     "database": {
-        "dropdb dropuser pg_dropcluster pg_resetwal": _ANY,
+        "dropdb": ["!*_test|test_*"],
+        "dropuser pg_dropcluster pg_resetwal": _ANY,
         "pg_restore": ["--clean|-c"],
         "mongorestore": ["--drop"],
         "mysqladmin mariadb-admin": ["drop"],

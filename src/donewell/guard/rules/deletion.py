@@ -16,7 +16,7 @@ _CACHES = """
 _DISKS = "/dev/[shv]d[a-z]* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* /dev/mapper/* /dev/md*"
 _SYSTEM_FILES = """
     /etc/* /private/etc/* /boot/* /bin/* /sbin/* /lib/* /usr/bin/* /usr/sbin/* /usr/lib/* /proc/sys*"""
-_TOP_FOLDERS = ("", "*", "bin", "boot", "etc", "home", "lib", "opt", "usr", "var", "Users")
+_TOP_FOLDERS = ("", "*", UNKNOWN, "bin", "boot", "etc", "home", "lib", "opt", "usr", "var", "Users")
 _HISTORY = ("objects", "refs", "logs", "HEAD", "index", "packed-refs", "config", "modules", "*", UNKNOWN)
 _SAVE_FIRST = "Commit or stash it first, or name only what is yours to discard."
 
@@ -37,7 +37,7 @@ def _objection(access: Access, work: Unsaved, case: Case) -> Objection | None:
         return Objection("lost-work" if place == "project" else "outside-project", "deny", reason, access.run)
     if place == "device" and matches_any(_DISKS, access.path):
         return Objection("system", "deny", f"This writes over the disk {shown}.", access.run)
-    if place == "unknown" and access.action == "delete" and _is_ruinous_if_empty(access.path):
+    if place == "unknown" and access.action == "delete" and _is_ruinous_if_empty(access):
         reason = "If the variable is empty, this deletes from `/` or the home folder. Spell the path out."
         return Objection("outside-project", "ask", reason, access.run)
     if access.action == "revert" and place in ("project", "outside"):
@@ -57,8 +57,10 @@ def _objection(access: Access, work: Unsaved, case: Case) -> Objection | None:
     return None
 
 
-def _is_ruinous_if_empty(path: str) -> bool:
-    return path.startswith(f"{UNKNOWN}/") and path[2:].removesuffix("*").rstrip("/") in _TOP_FOLDERS
+def _is_ruinous_if_empty(access: Access) -> bool:
+    start, _, rest = access.path.partition("/")
+    is_wide = access.tree or rest == "*"
+    return is_wide and start == UNKNOWN != access.path and rest.removesuffix("*").rstrip("/") in _TOP_FOLDERS
 
 
 def _empties(access: Access) -> bool:

@@ -26,14 +26,12 @@ _REASON = "This skips or removes the repository's git hooks. Fix what they repor
 
 def objections(case: Case) -> list[Objection]:
     runs = [
-        run for run in case.runs_of("git", *_MANAGERS) if _skips_hooks(run) and not _is_scratch(run, case)
+        run
+        for run in case.runs_of("git", *_MANAGERS)
+        if _skips_hooks(run) and case.place_of_run(run) != "scratch"
     ]
     changes = [access.run for access in case.effects.changes if _disables_hook(access, case)]
     return [Objection("git-hooks", "ask", _REASON, run) for run in (*runs, *changes)]
-
-
-def _is_scratch(run: Run, case: Case) -> bool:
-    return case.place_of(case.effects.resolve(run.cwd)) == "scratch"
 
 
 def _skips_hooks(run: Run) -> bool:

@@ -24,26 +24,22 @@ _ALWAYS = {
 def objections(case: Case) -> list[Objection]:
     found = []
     for run in case.runs_of("git"):
-        name, given = run.arguments[0], arguments_of(run)
+        name, given, place = run.arguments[0], arguments_of(run), case.place_of_run(run)
         if (
             name in ("commit", "push")
             and case.item_is_open
-            and _is_here(run, case)
+            and place in ("project", "unknown")
             and not given.has("--dry-run")
         ):
             reason = "A work item is open, and Donewell commits it after the person's go. See `dw next`."
             found.append(Objection("engine", "deny", reason))
-        if name != "push" and case.place_of(case.effects.resolve(run.cwd)) == "scratch":
+        if name != "push" and place == "scratch":
             continue
         if name in _ALWAYS and run.fits(f"git {_ALWAYS[name][0]}"):
             found.append(Objection("shared-history", "ask", _ALWAYS[name][1], run))
         elif name in _CHECKS and (reason := _CHECKS[name](run, given)):
             found.append(Objection("shared-history" if name == "push" else "lost-work", "ask", reason, run))
     return found
-
-
-def _is_here(run: Run, case: Case) -> bool:
-    return case.place_of(case.effects.resolve(run.cwd)) in ("project", "unknown")
 
 
 def _push(run: Run, given: Arguments) -> str:

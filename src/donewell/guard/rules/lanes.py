@@ -2,14 +2,17 @@
 
 import os
 
+from donewell.guard.ask_git import git_names
 from donewell.guard.case import Case, Objection
 from donewell.guard.effects import Access, Run
 from donewell.guard.paths import UNKNOWN, inside, name_of
 from donewell.guard.roles import READ_ONLY
+from donewell.guard.sensitive import is_regenerable
 from donewell.guard.watch import paths_to_undo
 
 _WAY_BACK = "Do not work around this. Report what is needed as a defect for its owner, or use `dw ask TEXT`."
 _WITHOUT_SHELL = ("designer", "locator")
+_PULL_REQUESTS = "gh|glab pr|mr|release create|merge|close|checkout"
 # These commit, push, or move the whole working tree.
 _GIT_FOR_THE_ENGINE = (
     "commit|push|merge|rebase|pull|cherry-pick|revert|am|switch|commit-tree|update-ref|filter-branch",
@@ -38,25 +41,19 @@ def _about_role(role: str, case: Case) -> list[str]:
         return [f"The {role} has no shell."]
     if case.call.kind == "read" and role == "locator":
         return ["The locator finds files and does not read them: search for names or counts."]
-    here = [run for run in case.runs_of("git") if case.place_of(case.effects.resolve(run.cwd)) != "scratch"]
-    if moving := [run for run in here if _moves_the_branch(run)]:
-        return [
-            f"A role never commits, pushes or changes the checkout, as `git {moving[0].arguments[0]}` does."
-        ]
-    if any(
-        run.fits("gh|glab pr|mr|release create|merge|close|checkout") for run in case.runs_of("gh", "glab")
-    ):
+    for run in case.runs_of("git"):
+        if _moves_the_branch(run) and case.place_of_run(run) != "scratch":
+            return [
+                f"A role never commits, pushes or changes the checkout, as `git {run.arguments[0]}` does."
+            ]
+    if any(run.fits(_PULL_REQUESTS) for run in case.effects.runs):
         return ["A role never opens, merges or checks out a pull request."]
-    for access in case.effects.changes:
-        if stray := _stray_path(access, role, case):
-            inner = case.relative(stray) or ""
-            why = (
-                "No role changes it."
-                if case.policy.protects(inner)
-                else case.policy.lane_in_words(role, inner)
-            )
-            return [f"{case.shown(stray)} is outside your lane. {why}"]
-    return []
+    strays = (_stray_path(access, role, case) for access in case.effects.changes)
+    if not (stray := next(filter(None, strays), None)):
+        return []
+    inner = case.relative(stray) or ""
+    why = "No role changes it." if case.policy.protects(inner) else case.policy.lane_in_words(role, inner)
+    return [f"{case.shown(stray)} is outside your lane. {why}"]
 
 
 def _moves_the_branch(run: Run) -> bool:
@@ -71,48 +68,38 @@ def _moves_the_branch(run: Run) -> bool:
 
 
 def _stray_path(access: Access, role: str, case: Case) -> str | None:
-    place = case.place_of(access.path)
-    if place != "project":
-        return (
-            access.path
-            if place == "outside" and not (access.action == "mkdir" and os.path.isdir(access.path))
-            else None
-        )
-    inner = case.relative(access.path) or ""
-    if case.policy.lets_write(role, inner) and not access.tree:
+    place, inner = case.place_of(access.path), case.relative(access.path) or ""
+    if access.action == "mkdir" and _is_harmless_folder(access, role, case):
         return None
-    if access.action == "mkdir":
-        lane, seen, _ = case.policy.lane(role, inner)
-        is_on_the_way = any(inside(seen, pattern) for pattern in lane) or case.policy.lets_write(
-            role, f"{inner}/{UNKNOWN}"
-        )
-        is_idle = os.path.isdir(access.path) and bool(access.run and access.run.program != "rmdir")
-        return None if is_on_the_way or is_idle else access.path
+    if place != "project":
+        return access.path if place == "outside" else None
+    if not access.tree and case.policy.lets_write(role, inner):
+        return None
     to_undo = paths_to_undo(case.checkout, case.call.agent_id)
     strays = (path for path in _files_reached(access, role, case) if not case.policy.lets_write(role, path))
     return next((f"{case.root}/{path}" for path in strays if path not in to_undo), None)
 
 
-def _files_reached(access: Access, role: str, case: Case) -> list[str]:
-    from donewell.guard.ask_git import git_names
-    from donewell.guard.sensitive import is_regenerable
+def _is_harmless_folder(access: Access, role: str, case: Case) -> bool:
+    """It is there already, or on the way to the lane."""
+    if os.path.isdir(access.path) and access.run and access.run.program != "rmdir":
+        return True
+    if not (inner := case.relative(access.path)):
+        return False
+    lane, seen, _ = case.policy.lane(role, inner)
+    leads_to_lane = any(inside(seen, pattern) for pattern in lane)
+    return leads_to_lane or case.policy.lets_write(role, f"{inner}/{UNKNOWN}")
 
+
+def _files_reached(access: Access, role: str, case: Case) -> list[str]:
     inner = case.relative(access.path) or ""
+    pathspec, anything_below = f":(literal){inner or '.'}", f"{inner}/{UNKNOWN}".lstrip("/")
     if access.action in ("delete", "generate") and role not in READ_ONLY and is_regenerable(inner):
         # Building, and clearing what a tool would make again, is part of anyone's work.
-        return (
-            git_names(case.root, "ls-files", "--", f":(literal){inner}")
-            if os.path.lexists(access.path)
-            else []
-        )
+        return git_names(case.root, "ls-files", pathspec) if os.path.lexists(access.path) else []
     if not access.tree or not os.path.isdir(access.path):
         is_folder = access.action == "generate" and "." not in name_of(inner)
-        return [f"{inner}/{UNKNOWN}" if is_folder else inner]
+        return [anything_below if is_folder else inner]
     if access.action == "revert":
-        return git_names(case.root, "diff", "--name-only", "HEAD", "--", f":(literal){inner or '.'}") or [
-            f"{inner}/{UNKNOWN}".lstrip("/")
-        ]
-    listed = git_names(
-        case.root, "ls-files", "--cached", "--others", "--exclude-standard", "--", f":(literal){inner or '.'}"
-    )
-    return listed or [f"{inner}/{UNKNOWN}"]
+        return git_names(case.root, "diff", "--name-only", "HEAD", "--", pathspec) or [anything_below]
+    return git_names(case.root, "ls-files", "-co", "--exclude-standard", pathspec) or [anything_below]

@@ -7,7 +7,7 @@ from donewell.guard.effects import Run
 _COMMENT_OR_TEXT = re.compile(r"'[^'\n]*+'|--\s[^\n]*+|/\*[^*]*+\*/")
 _WIPES = re.compile(
     r"""\s*+(?:
-        drop\s++(?:database|schema|table|keyspace|owned|measurement)\b(?!\s++(?:if\s++exists\s++)?te?mp[_.])
+        drop\s++(?:database|schema|table|keyspace|owned|measurement)\b(?!\s++(?:if\s++exists\s++)?(?:te?mp[_.]|\w*_test\b))
       | truncate\b
       | alter\s++table\s++\S++\s++drop\s++column\b
       | (?:delete\s++from|update\s++\S++\s++set)\b(?!.*\bwhere\b(?!\s++(?:1\s*=\s*1|true|1)\s*$))

@@ -4,23 +4,13 @@ Every branch is taken, so the result holds all that the command might do.
 """
 
 from donewell.guard.effects import Effects, Run, Stream, joined
+from donewell.guard.limits import MAX_COMMANDS, MAX_NESTING, PastLimit
 from donewell.guard.paths import UNKNOWN, absolute, standing_for
 from donewell.guard.programs import describe
 from donewell.guard.sensitive import names_a_secret
 from donewell.guard.shell.expansion import Expander
 from donewell.guard.shell.parser import parse
-from donewell.guard.shell.syntax import (
-    MAX_COMMANDS,
-    MAX_NESTING,
-    Command,
-    NotShell,
-    Parameter,
-    PastLimit,
-    Pipeline,
-    Script,
-    Substitution,
-    Text,
-)
+from donewell.guard.shell.syntax import Command, NotShell, Parameter, Pipeline, Script, Substitution, Text
 
 TYPE_CHECKING = False  # hooks cannot afford to import `typing`
 if TYPE_CHECKING:
@@ -28,7 +18,7 @@ if TYPE_CHECKING:
 
 FORK_BOMB = "a function that pipes into itself"
 _MOST_ROUNDS = 200
-_NUMBERS = dict.fromkeys(("?", "$", "!", "#", "RANDOM", "SECONDS"), "1")  # which number makes no difference
+_NUMBERS = dict.fromkeys(("?", "$", "!", "#", "RANDOM", "SECONDS"), "99")  # which number makes no difference
 _LOADERS = ("export", "env", "eval", "source", ".", "declare", "local", "readonly")
 _WRITING = {
     ">": "write",

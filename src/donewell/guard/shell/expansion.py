@@ -4,8 +4,9 @@ import os
 
 from donewell.guard.effects import Effects
 from donewell.guard.globs import has_wildcard, matches
+from donewell.guard.limits import MAX_CHARACTERS, PastLimit, clock
 from donewell.guard.paths import UNKNOWN, absolute
-from donewell.guard.shell.syntax import MAX_CHARACTERS, Parameter, PastLimit, Substitution, Text, Word
+from donewell.guard.shell.syntax import Parameter, Substitution, Text, Word
 
 _MOST_BRACE_WORDS = 256
 _LONGEST_PATTERN = 1000
@@ -75,6 +76,7 @@ class Expander:
         return [Text(home, quoted=True), Text(slash + rest, quoted=False), *word[1:]]
 
     def _values(self, part: Text | Parameter | Substitution) -> list[str]:
+        clock.check()
         if isinstance(part, Text):
             return [part.text]
         values = [self.substitute(part)] if isinstance(part, Substitution) else self._parameter(part)

@@ -1,12 +1,11 @@
 """Parses bash's grammar: lists, pipelines, compound commands, redirections and heredocs."""
 
+from donewell.guard.limits import MAX_CHARACTERS, MAX_COMMANDS, PastLimit
 from donewell.guard.shell.syntax import (
-    MAX_CHARACTERS,
     Assignment,
     Command,
     NotShell,
     Parameter,
-    PastLimit,
     Pipeline,
     Redirect,
     Script,
@@ -29,6 +28,7 @@ def parse(source: str) -> Script:
 class Parser(WordReader):
     def __init__(self, source: str, depth: int = 0) -> None:
         super().__init__(source, depth)
+        self.commands_read = 0
         self.awaiting_text: list[Redirect] = []  # heredocs, whose text starts on the next line
 
     def read_whole(self) -> Script:
@@ -77,6 +77,9 @@ class Parser(WordReader):
         return Pipeline(commands)
 
     def _read_command(self) -> Command:
+        self.commands_read += 1
+        if self.commands_read > MAX_COMMANDS:
+            raise PastLimit(f"it holds more than {MAX_COMMANDS:,} commands")
         command = self._read_compound()
         if not command:
             return self._read_simple()

@@ -1,17 +1,8 @@
 """The parts of a parsed shell command."""
 
-MAX_CHARACTERS = 4_000_000
-MAX_NESTING = 40
-MAX_WORDS = 100_000
-MAX_COMMANDS = 10_000
-
 
 class NotShell(Exception):
     """Bash would report a syntax error."""
-
-
-class PastLimit(Exception):
-    """The command is too large or too deeply nested to judge. The message names the limit."""
 
 
 class Text:

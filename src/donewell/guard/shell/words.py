@@ -1,16 +1,7 @@
 """Reads one word of a shell command: its quotes, variables and substitutions."""
 
-from donewell.guard.shell.syntax import (
-    MAX_NESTING,
-    MAX_WORDS,
-    NotShell,
-    Parameter,
-    PastLimit,
-    Script,
-    Substitution,
-    Text,
-    Word,
-)
+from donewell.guard.limits import MAX_NESTING, MAX_WORDS, PastLimit
+from donewell.guard.shell.syntax import NotShell, Parameter, Script, Substitution, Text, Word
 
 WORD_ENDS = " \t\n;&|()<>"
 _NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
