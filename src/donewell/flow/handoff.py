@@ -1,0 +1,211 @@
+"""Writes down where the work stands, for a session that has seen none of it. It runs no check."""
+
+import datetime
+import os
+import tempfile
+from contextlib import suppress
+from typing import NamedTuple
+
+from donewell.documents.memory.staleness import gone_among
+from donewell.documents.memory.words import paths_in
+from donewell.documents.model import Document
+from donewell.documents.paths import FOLDERS, SUFFIXES, documents_in, kind_by_folder, on_disk
+from donewell.documents.reading import read_document
+from donewell.flow.handoff_progress import plan_under_way, tagged_commits
+from donewell.flow.item import Item
+from donewell.flow.items import current_item, paused_items
+from donewell.flow.steps import Step, next_step
+from donewell.project.base import Base, choose_base
+from donewell.project.change import Change
+from donewell.project.errors import DwError
+from donewell.project.findings import counted, listing
+from donewell.project.repo import Repo
+from donewell.project.secrets import scrub
+from donewell.project.snapshot import Snapshot, take_snapshot
+
+_MOST_ROWS = 20
+_REVIEWS = "docs/reviews/"
+_FRESH_RESEARCH_SECONDS = 14 * 86_400
+
+
+class Handoff(NamedTuple):
+    path: str
+    commands: list[str]
+
+
+def write_handoff(repo: Repo, focus: str = "", notes: str = "", plan_path: str | None = None) -> Handoff:
+    focus, notes = " ".join(scrub(focus).split()), scrub(notes.replace("\r\n", "\n")).strip()
+    snapshot = take_snapshot(repo)
+    base = choose_base(repo, snapshot)
+    item = item if (item := current_item(repo)) and not item.ending else None
+    step = next_step(repo, item) if item else None
+    named = paths_in(f"{focus}\n{item.started.ask if item else ''}\n{notes}")
+    documents = _documents(repo, base, snapshot, named)
+    plan = _plan(repo, plan_path, documents) or plan_under_way(repo, base, snapshot.head)
+    tagged = tagged_commits(repo, plan, base, snapshot.head) if plan else {}
+    commands = _commands(repo, step, _without_an_item(documents, plan, tagged, focus))
+    sections = {
+        "Focus": [focus],
+        "From the conversation": _account(repo, notes),
+        "Git": _git(repo, base, snapshot),
+        "Work item": _work_item(item, step, snapshot) if item and step else ["None is open."],
+        "Documents": _rows([f"`{path}`" for path in documents]),
+        "Plan progress": _progress(plan, tagged) if plan else [],
+        "Next": ["For the person to type:", "", *(f"    {command}" for command in commands)]
+        if commands
+        else [],
+    }
+    now = datetime.datetime.now().astimezone().isoformat(timespec="minutes")
+    parts = [f"# Handoff\n\nWritten {now} in `{repo.root}`. No check was run for it."]
+    parts += ["\n".join([f"## {title}", "", *lines]) for title, lines in sections.items() if any(lines)]
+    return Handoff(_save(scrub("\n\n".join(parts)) + "\n"), commands)
+
+
+def _save(text: str) -> str:
+    """Under a new name that nobody can guess, and for its owner's eyes only."""
+    descriptor, path = tempfile.mkstemp(prefix=f"dw-handoff-{datetime.date.today()}-", suffix=".md")
+    with open(descriptor, "w", encoding="utf-8", errors="backslashreplace") as file:
+        file.write(text)
+    return path
+
+
+def _account(repo: Repo, notes: str) -> list[str]:
+    if not notes:
+        return ["No notes were given."]
+    lines = [
+        "This section is the last session's own account. The others come from the repository.",
+        "",
+        notes,
+    ]
+    ours = {
+        name
+        for name in paths_in(notes)
+        if "/" in name and os.path.isdir(on_disk(repo, name.split("/")[0] or "?"))
+    }
+    if gone := sorted(gone_among(repo, ours)):
+        lines += ["", f"Named above, but not in the repository: {listing(gone, _MOST_ROWS)}."]
+    return lines
+
+
+def _git(repo: Repo, base: Base, snapshot: Snapshot) -> list[str]:
+    branch = f"`{snapshot.branch}`" if snapshot.branch else "none (detached HEAD)"
+    lines = [f"- Branch: {branch}, {f'at {snapshot.head[:10]}' if snapshot.head else 'with no commits yet'}"]
+    if operation := repo.operation_in_progress():
+        lines.append(
+            f"- A {operation} is in progress. Conflicts: {listing(snapshot.conflicts) or 'none left'}"
+        )
+    if snapshot.head:
+        lines.append(f"- Pushed: {_pushed(repo, snapshot)}")
+    if snapshot.head and base.commit and base.commit != snapshot.head:
+        commits = repo.git_list(
+            "log", "-z", "--no-show-signature", "--format=%h %s", f"{base.commit}..HEAD", "--"
+        )
+        lines += [f"- {counted(len(commits), 'commit')} since {base.label}:", *_rows(commits, "  ")]
+    dirty = [f"`{path}`" for path in [*_uncommitted(repo, snapshot), *snapshot.dirty_submodules]]
+    lines += [f"- Uncommitted: {counted(len(dirty), 'file') if dirty else 'nothing, the tree is clean'}"]
+    lines += _rows(dirty, "  ")
+    if stashes := repo.git_or_none("rev-list", "--count", "--walk-reflogs", "refs/stash", "--"):
+        lines.append(f"- Stashes: {stashes}")
+    return lines
+
+
+def _pushed(repo: Repo, snapshot: Snapshot) -> str:
+    if not repo.git("remote"):
+        return "no, there is no remote"
+    unpushed = int(repo.git("rev-list", "--count", "HEAD", "--not", "--remotes", "--"))
+    state = f"no, {counted(unpushed, 'commit')} unpushed" if unpushed else "yes, a remote has every commit"
+    if not snapshot.upstream:
+        return f"{state}; the branch has no upstream"
+    behind = repo.git_or_none("rev-list", "--count", "HEAD..@{upstream}", "--")
+    return (
+        f"{state}; `{snapshot.upstream}` {f'was {behind} ahead at the last fetch' if behind else 'is gone'}"
+    )
+
+
+def _uncommitted(repo: Repo, snapshot: Snapshot) -> list[str]:
+    edited = _differences(repo, repo.tree_of(snapshot.head), snapshot)
+    only_staged = repo.git_list("diff", "--cached", "--name-only", "--no-renames", "-z")
+    return sorted({*edited, *only_staged})
+
+
+def _differences(repo: Repo, tree: str, snapshot: Snapshot) -> list[str]:
+    return Change(repo, tree, snapshot.tree).paths
+
+
+def _work_item(item: Item, step: Step, snapshot: Snapshot) -> list[str]:
+    gate = "none yet"
+    if item.gated:
+        is_current = item.gated.tree == snapshot.identity
+        gate = (
+            f"{item.gated.verdict}, {'on these very files' if is_current else 'but files have changed since'}"
+        )
+    facts = {
+        "Item": f"{item.id}, tier {item.tier}, from its journal",
+        "Ask": item.started.ask,
+        "Step": f"`{step.step}`, which waits for the {step.actor}",
+        "Last gate": gate,
+        "Refusals": f"{item.failed_attempts} of {item.started.attempts}" if item.failed_attempts else "",
+        "Open question": item.question or "",
+        "Note": item.note,
+    }
+    return [f"- {label}: {' '.join(text.split())}" for label, text in facts.items() if text]
+
+
+def _documents(repo: Repo, base: Base, snapshot: Snapshot, named: list[str]) -> list[str]:
+    """Those that the session named come first, then the rest of this work's, the newest first."""
+    changed = [path for path in _differences(repo, base.tree, snapshot) if _is_document(repo, path)]
+    since = datetime.datetime.now().timestamp() - _FRESH_RESEARCH_SECONDS
+    research = [path for path in documents_in(repo, FOLDERS["research"]) if _is_document(repo, path)]
+    ages = {path: os.path.getmtime(on_disk(repo, path)) for path in [*changed, *research]}
+    ignored = repo.run("check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(research))).stdout
+    fresh = [path for path in os.fsdecode(ignored).split("\0") if path and ages[path] > since]
+    newest_first = sorted([*changed, *fresh], key=lambda path: (ages[path], path), reverse=True)
+    return list(dict.fromkeys([*(path for path in named if _is_document(repo, path)), *newest_first]))
+
+
+def _is_document(repo: Repo, path: str) -> bool:
+    is_in_place = kind_by_folder(path) or path.startswith(_REVIEWS)
+    return bool(is_in_place) and path.endswith(SUFFIXES) and os.path.isfile(on_disk(repo, path))
+
+
+def _plan(repo: Repo, given: str | None, documents: list[str]) -> Document | None:
+    if given:
+        if (plan := read_document(repo, given)).kind != "plan":
+            raise DwError(f"{given} is not a plan. Give one from docs/plans/, or leave --plan out.")
+        return plan
+    for path in documents:
+        if kind_by_folder(path) == "plan":
+            with suppress(DwError):  # a handoff is needed most when things are broken
+                return read_document(repo, path)
+    return None
+
+
+def _progress(plan: Document, tagged: dict[str, str]) -> list[str]:
+    states = {unit: f"done-via-subject ({commit})" for unit, commit in tagged.items()}
+    rows = [f"- {unit.id} {unit.title}: {states.get(unit.id, 'pending')}" for unit in plan.live_units]
+    caveat = "A tag is a commit subject's claim, not proof: no `Verify:` was run."
+    return [f"`{plan.path}`, by the U-tags of commit subjects. {caveat}", "", *(rows or ["It has no units."])]
+
+
+def _commands(repo: Repo, step: Step | None, otherwise: list[str]) -> list[str]:
+    resumes = [f"/dw:resume {item.id.partition('-')[0]}" for item in paused_items(repo)]
+    if not step or step.step == "paused":
+        return resumes or otherwise
+    return [f"/dw:approve {step.dialog.command}".strip() if step.dialog else "/dw:resume"]
+
+
+def _without_an_item(
+    documents: list[str], plan: Document | None, tagged: dict[str, str], focus: str
+) -> list[str]:
+    if plan and plan.live_units:
+        pending = next((unit.id for unit in plan.live_units if unit.id not in tagged), None)
+        return [f"/dw:feature Carry out {plan.path}, from {pending}" if pending else "/dw:gate"]
+    for kind, command in (("brainstorm", "/dw:plan"), ("research", "/dw:brainstorm")):
+        if path := next((path for path in documents if kind_by_folder(path) == kind), None):
+            return [" ".join(filter(None, [command, focus, path]))]
+    return [f"/dw:feature {focus}" if focus else "/dw:gate"]
+
+
+def _rows(texts: list[str], indent: str = "") -> list[str]:
+    rest = [f"and {len(texts) - _MOST_ROWS:,} more"] if len(texts) > _MOST_ROWS else []
+    return [f"{indent}- {text}" for text in [*texts[:_MOST_ROWS], *rest]]
