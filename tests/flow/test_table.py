@@ -21,7 +21,7 @@ GATES = st.builds(
     message=st.sampled_from(["fix: one", "fix: two"]),
     findings=st.just(""),
 )
-AGENTS = st.one_of(GATES, st.just(events.Asked("why?")), st.just(events.CommitRefused("no")))
+AGENTS = st.one_of(GATES, st.just(events.Asked("why?")), st.just(events.Refused("no")))
 PERSONS = st.sampled_from(
     ["go", events.Answered("so", "terminal"), events.Reopened("go", ""), events.TierSet(1, 2)]
 )
@@ -50,8 +50,7 @@ def test_an_agent_alone_neither_lowers_the_tier_nor_outlasts_its_budget(history,
     for event in history:
         item.apply(event)
     refusals = sum(
-        isinstance(event, events.CommitRefused) or getattr(event, "verdict", "") == "fail"
-        for event in history
+        isinstance(event, events.Refused) or getattr(event, "verdict", "") == "fail" for event in history
     )
     assert item.tier >= 1
     assert refusals < 3 or row_for(item, tree).actor == "person"

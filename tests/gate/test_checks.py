@@ -106,6 +106,17 @@ def test_unittest_is_read_test_by_test(box):
     assert [(item["level"], item["line"]) for item in report["findings"]] == [("block", 8), ("debt", 11)]
 
 
+def test_a_formatter_names_each_file(box):
+    calculator(box, files={"list": "[warn] README.md\n"}, format="cat list; exit 1")
+    report = box.write(
+        {"list": "[warn] README.md\n[warn] calc.py\n[warn] Code style issues found\n"}
+    ).dw_json("gate")
+    assert [(item["level"], item["path"]) for item in report["findings"]] == [
+        ("block", "calc.py"),
+        ("debt", "README.md"),
+    ]
+
+
 def test_a_declared_report_must_be_written_by_this_run(box):
     report = '<testsuite><testcase name="old"/></testsuite>'
     calculator(box, '[checks.test]\nreport = "out.xml"\n', {".gitignore": "out.xml\n"}, test="true")

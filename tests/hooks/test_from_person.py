@@ -58,11 +58,16 @@ def test_only_the_real_yes_to_the_engines_own_question_is_the_go(ready):
         tool_input={"answers": {question: "Commit"}},
         tool_response={"answers": {question: "Not yet"}},
     )
-    chose(ready, question, "Commit later, first rename it")
     chose(ready, "Do you like it? " + question[question.index("[dw ") :], "Commit")
     assert step(ready) == "go"
     chose(ready, question, "Commit")
     assert step(ready) == "closed"
+
+
+def test_free_text_sends_the_change_back(ready):
+    chose(ready, ready.dialog["question"], "Commit later, first rename it")
+    assert "first rename it" in ready.dw_json("next")["brief"]
+    assert step(ready) == "change"
 
 
 def test_a_yes_to_an_earlier_version_is_not_the_go(ready):

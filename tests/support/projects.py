@@ -12,7 +12,7 @@ ENTRY = Path(donewell.__file__).parent / "hooks" / "entry.py"
 
 CALCULATOR = {
     ".gitignore": "__pycache__/\n",
-    "pytest.ini": "[pytest]\npythonpath = .\ntestpaths = tests\naddopts = -p no:hypothesispytest -p no:xdist\n",
+    "pytest.ini": "[pytest]\npythonpath = .\naddopts = -p no:hypothesispytest -p no:xdist\n",
     "README.md": "# Calculator\n",
     "calc.py": """
         def add(a, b):

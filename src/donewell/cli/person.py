@@ -12,6 +12,9 @@ _VIA = "terminal"
 
 
 def approve_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "choice", nargs="?", default="", metavar="N", help="the approach to pick; the first by default"
+    )
     for flag, meaning in {
         "--unverified": "commit although the gate is incomplete; the commit will say so",
         "--include-mine": "also commit those of your own edits that the change needs",
@@ -23,7 +26,9 @@ def approve_options(parser: argparse.ArgumentParser) -> None:
 
 def approve_command(options: argparse.Namespace) -> int:
     return show(
-        person.approve(_with_person(" ".join(["approve", *options.consents])), _VIA, options.consents),
+        person.approve(
+            _with_person(" ".join(["approve", *options.consents])), _VIA, options.consents, options.choice
+        ),
         options,
     )
 
@@ -56,7 +61,7 @@ def tier_command(options: argparse.Namespace) -> int:
 
 
 def reopen_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("step", choices=person.REOPENABLE)
+    parser.add_argument("step", choices=("brainstorm", "spec", "plan", "change", "gate", "go"))
     parser.add_argument("--note", default="", metavar="TEXT", help="what the agent should do differently")
 
 

@@ -10,6 +10,7 @@ from donewell.cli.output import print_json
 from donewell.cli.progress import coloured, gate_display
 from donewell.flow import work
 from donewell.flow.items import current_item, paused_items
+from donewell.flow.stages import THINKING
 from donewell.flow.steps import describe_step, next_step
 from donewell.flow.work import Progress
 from donewell.gate.wording import describe_row, describe_scope, printable
@@ -19,11 +20,24 @@ from donewell.project.repo import Repo
 def start_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("ask", nargs="+", metavar="ASK", help="what the person wants; - reads standard input")
     parser.add_argument("--tier", type=int, choices=range(4), default=0, help="start at this tier at least")
+    parser.add_argument(
+        "--only", choices=THINKING, help="end when this document is approved, and change no code"
+    )
+    parser.add_argument(
+        "--output", choices=("md", "html"), default="md", help="the form of brainstorm and plan"
+    )
 
 
 def start_command(options: argparse.Namespace) -> int:
     repo = here()
-    step = work.start(repo, text_of(options.ask), folder=repo.relative(os.getcwd()), tier=options.tier)
+    step = work.start(
+        repo,
+        text_of(options.ask),
+        folder=repo.relative(os.getcwd()),
+        tier=options.tier,
+        only=options.only,
+        output=options.output,
+    )
     return show(Progress(step), options)
 
 

@@ -28,7 +28,7 @@ def commit(repo: Repo, item: Item, snapshot: Snapshot) -> bool:
     if tree != parent_tree:
         record(repo, item, events.Committing(parent_tree, tree))
         if reason := _git_commit(repo, tree, _full_message(item.gated), snapshot.head):
-            record(repo, item, events.CommitRefused(scrub(reason)))
+            record(repo, item, events.Refused(scrub(reason)))
             return False
     if item.committing and item.committing.tree == tree:
         _bring_index_along(repo, item.committing)

@@ -1,5 +1,6 @@
 """What can happen to a work item. Its journal is a list of these, and its state is their sum."""
 
+from donewell.flow.stages import Stage
 from donewell.gate.verdict import Verdict
 from donewell.project.base import Base
 from donewell.project.findings import digest
@@ -14,6 +15,39 @@ class Started(Event, frozen=True, kw_only=True):
     folder: str
     attempts: int
     dirty_submodules: dict[str, str] = {}
+    branch: str = ""
+    risks: list[str] = []
+    only: Stage | None = None  # for a command that is used alone: the document that it ends with
+    output: str = "md"
+    design: str | None = None  # an approved brainstorm from before this item
+    approach: str = ""
+    facts: str = ""
+
+
+class Scaffolded(Event, frozen=True):
+    stage: Stage
+    documents: dict[str, str]  # each path, with the digest of its content
+    facts: str
+
+
+class Drafted(Event, frozen=True, kw_only=True):
+    """A stage's documents passed their checks."""
+
+    stage: Stage
+    tree: str
+    documents: dict[str, str]
+    approaches: list[str]
+    findings: str
+
+    @property
+    def code(self) -> str:
+        return digest(self.documents)[:6]
+
+
+class DraftApproved(Event, frozen=True, tag="draft-approved"):
+    stage: Stage
+    approach: str
+    via: str
 
 
 class Gated(Event, frozen=True, kw_only=True):
@@ -51,11 +85,13 @@ class Approved(Event, frozen=True):
 class TierSet(Event, frozen=True):
     tier: int
     lowered_from: int | None  # set when a person went below the floor
+    replans: bool = False  # the stages follow the new tier
 
 
 class Reopened(Event, frozen=True):
     step: str
     note: str
+    tree: str | None = None
 
 
 class BaseMoved(Event, frozen=True, tag="base-moved"):
@@ -79,7 +115,9 @@ class Committing(Event, frozen=True):
     tree: str
 
 
-class CommitRefused(Event, frozen=True, tag="commit-refused"):
+class Refused(Event, frozen=True):
+    """A draft failed its checks, or git refused the commit."""
+
     reason: str
 
 
@@ -87,12 +125,19 @@ class Committed(Event, frozen=True):
     commit: str
 
 
+class Finished(Event, frozen=True):
+    """A command that was used alone has its approval."""
+
+
 class Abandoned(Event, frozen=True):
-    pass
+    tree: str
 
 
 ItemEvent = (
     Started
+    | Scaffolded
+    | Drafted
+    | DraftApproved
     | Gated
     | Asked
     | Answered
@@ -103,7 +148,8 @@ ItemEvent = (
     | Paused
     | Resumed
     | Committing
-    | CommitRefused
+    | Refused
     | Committed
+    | Finished
     | Abandoned
 )

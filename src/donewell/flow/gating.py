@@ -18,5 +18,7 @@ def item_request(item: Item, message: str) -> Request:
         pinned_base=item.base,
         tier=item.tier,
         lowered_from=item.lowered_from,
+        documents=item.documents,
+        branch=item.started.branch,
         intent=intent_of([message] if message else []),
     )

@@ -10,10 +10,11 @@ from donewell.flow.work import Progress
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
 
+NOT_APPROVED = "Nothing was approved."
 _YES = {"approve", "yes", "y", "go", "ok", "commit", "lgtm", "ship", "it"}
 _USAGE = (
-    "After /dw:approve, type nothing to give the go, or one of: answer TEXT, waive ID REASON, tier N, "
-    "reopen STEP [NOTE], pause, resume, abandon."
+    "After /dw:approve, type nothing to approve, or one of: an approach's number, answer TEXT, "
+    "waive ID REASON, tier N, reopen STEP [NOTE], pause, resume, abandon."
 )
 
 
@@ -40,15 +41,17 @@ def typed(repo: Repo, arguments: str) -> Progress:
     if asked and verb:
         return person.answer(repo, via, arguments)
     words = [word.strip(".!,") for word in arguments.lower().split()]
+    number = words.pop(0) if words and re.fullmatch(r"a?\d", words[0]) else ""
     if not set(words) <= _YES | {"--unverified", "--include-mine"}:
         raise DwError(f"`{arguments.strip()[:60]}` was not understood, so nothing was approved. {_USAGE}")
-    return person.approve(repo, via, words)
+    return person.approve(repo, via, words, number)
 
 
 def answered(repo: Repo, question: str, choice: str) -> Progress:
     """A real answer in the host's dialog, to a question that carries one of the engine's tags."""
     via = "question dialog"
-    dialog = next_step(repo).dialog if open_item(repo) else None
+    item, step = open_item(repo), next_step(repo)
+    dialog = step.dialog
     tag = dialog.question[dialog.question.rindex("[dw ") :] if dialog else None
     if not dialog or not tag or tag not in question:
         raise DwError("that question is out of date, so the answer was not recorded. See `dw next`.")
@@ -58,13 +61,15 @@ def answered(repo: Repo, question: str, choice: str) -> Progress:
         raise DwError(
             f"the question was reworded, so the answer was not recorded. Ask it as it is: {dialog.question}"
         )
-    if choice.removesuffix("(Recommended)").strip() == dialog.options[0]:
-        return person.approve(repo, via, dialog.command.split(), code=tag.removeprefix("[dw go ").rstrip("]"))
+    labels = [_letters(label) for label in dialog.options]
+    picked = _letters(choice.removesuffix("(Recommended)"))
+    if picked in labels[:-1]:
+        number = str(labels.index(picked) + 1) if step.step == "design" else ""
+        return person.approve(repo, via, dialog.command.split(), number, code=tag.rstrip("]").split()[-1])
     if choice == NOT_YET:
-        return Progress(
-            next_step(repo), remark="The person did not give the go. Ask what they want, and end your turn."
-        )
-    return Progress(next_step(repo), remark=f"That was not the go. The person said: {choice}")
+        return Progress(step, remark=NOT_APPROVED)
+    sent_back = person.reopen(repo, (item.stage if item else None) or "change", choice)
+    return sent_back._replace(remark="That was not an approval.")
 
 
 def _letters(text: str) -> str:

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from donewell.flow import events
+from donewell.flow.stages import THINKING, Stage, depth_for, stages_for
 
 
 class Item:
@@ -14,16 +15,26 @@ class Item:
         self.floor = started.tier
         self.reasons = started.reasons
         self.lowered_from: int | None = None
+        self.failed_attempts = 0
+        self.question: str | None = None
+        self.dialogue: list[tuple[str, str]] = []
+        self.note = ""  # the latest word from the person or the engine, for the agent's next brief
+        self.paused: events.Paused | None = None
+        self.ending: events.Committed | events.Finished | events.Abandoned | None = None
+
+        self.stages = self._stages_at(started.tier)
+        self.scaffolds: dict[Stage, events.Scaffolded] = {}
+        self.draft: events.Drafted | None = None
+        self.approved: dict[Stage, list[str]] = {}  # with the paths that each approval covered
+        self.design = started.design  # the approved brainstorm's path
+        self.approach = started.approach
+        self.thinking_since: str | None = None  # the tree at which a document was reopened
+        self._spec_is_drafted = False
+
         self.message = ""
         self.gated: events.Gated | None = None
         self.approved_code: str | None = None
-        self.failed_attempts = 0
-        self.question: str | None = None
-        self.answers = 0
-        self.note = ""  # the latest word from the person, or from git, for the agent's next brief
-        self.paused: events.Paused | None = None
         self.committing: events.Committing | None = None
-        self.ending: events.Committed | events.Abandoned | None = None
 
     @property
     def is_open(self) -> bool:
@@ -33,29 +44,41 @@ class Item:
     def is_out_of_attempts(self) -> bool:
         return self.failed_attempts >= self.started.attempts
 
+    @property
+    def stage(self) -> Stage | None:
+        """None once a command that was used alone has its approval."""
+        behind = {*self.approved, *(["spec"] if self._spec_is_drafted else [])}
+        return next((stage for stage in self.stages if stage not in behind), None)
+
+    @property
+    def depth(self) -> str:
+        return depth_for(self.stage or "plan", self.tier, self.started.risks)
+
+    @property
+    def documents(self) -> list[str]:
+        return list(dict.fromkeys(path for paths in self.approved.values() for path in paths))
+
     def apply(self, event: events.ItemEvent) -> None:
         match event:
+            case events.Scaffolded(stage):
+                self.scaffolds[stage], self.note = event, ""
+            case events.Drafted():
+                self._take_draft(event)
+            case events.DraftApproved():
+                self._take_approval(event)
             case events.Gated():
                 self._take_gate(event)
             case events.Asked(text):
                 self.question = text
             case events.Answered(text):
+                self.dialogue.append((self.question or "How should I go on?", text))
                 self.question, self.failed_attempts, self.note = None, 0, f"The person answered: {text}"
-                self.answers += 1
             case events.Approved(code):
                 self.approved_code = code
-            case events.TierSet(tier, lowered_from):
-                if tier < self.tier:
-                    self.failed_attempts = 0
-                self.tier, self.lowered_from, self.gated, self.reasons = (
-                    tier,
-                    lowered_from,
-                    None,
-                    ["set by hand"],
-                )
-            case events.Reopened(step, note):
-                self.question, self.approved_code, self.failed_attempts, self.note = None, None, 0, note
-                self.gated = self.gated if step == "go" else None
+            case events.TierSet():
+                self._take_tier(event)
+            case events.Reopened():
+                self._reopen(event)
             case events.BaseMoved(tree):
                 self.base = replace(self.base, tree=tree)
             case events.Paused():
@@ -64,15 +87,53 @@ class Item:
                 self.paused = None
             case events.Committing():
                 self.committing = event
-            case events.CommitRefused(reason):
+            case events.Refused(reason):
                 self.failed_attempts, self.note = self.failed_attempts + 1, reason
-            case events.Committed() | events.Abandoned():
+            case events.Committed() | events.Finished() | events.Abandoned():
                 self.ending, self.paused = event, None
+
+    def _stages_at(self, tier: int) -> list[Stage]:
+        return stages_for(self.started.only, tier, has_design=bool(self.started.design))
+
+    def _take_draft(self, draft: events.Drafted) -> None:
+        self.failed_attempts, self.note = 0, ""
+        self._spec_is_drafted |= draft.stage == "spec" and "plan" in self.stages
+        self.draft = draft if draft.stage == self.stage else None
+
+    def _take_approval(self, approval: events.DraftApproved) -> None:
+        paths = list(self.draft.documents) if self.draft else []
+        if approval.stage == "brainstorm":
+            self.design, self.approach = paths[0] if paths else None, approval.approach
+        elif "spec" in self.stages:
+            self.approved["spec"] = paths
+        self.approved[approval.stage], self.draft, self.note = paths, None, ""
 
     def _take_gate(self, gated: events.Gated) -> None:
         self.gated, self.message, self.note = gated, gated.message, ""
         self.floor = max(self.floor, gated.floor)
         if gated.verdict == "fail":
             self.failed_attempts += 1
-        if gated.tier > self.tier:
+        if gated.tier > self.tier:  # a risk in a finished diff adds checks, never documents
             self.tier, self.reasons, self.lowered_from = gated.tier, gated.reasons, None
+
+    def _take_tier(self, event: events.TierSet) -> None:
+        if event.tier < self.tier:
+            self.failed_attempts = 0
+        if event.replans:
+            self.stages, self.draft = self._stages_at(event.tier), None
+        self.tier, self.lowered_from, self.gated, self.reasons = (
+            event.tier,
+            event.lowered_from,
+            None,
+            ["set by hand"],
+        )
+
+    def _reopen(self, event: events.Reopened) -> None:
+        self.question, self.approved_code, self.failed_attempts, self.note = None, None, 0, event.note
+        self.gated = self.gated if event.step == "go" else None
+        if event.step in THINKING:
+            self._spec_is_drafted = event.step == "plan" and "spec" in self.stages
+            # One approval covered the spec and the plan, so only the design's can stay.
+            for stage in THINKING if event.step == "brainstorm" else ("spec", "plan"):
+                self.approved.pop(stage, None)
+            self.draft, self.thinking_since = None, event.tree or self.thinking_since

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from donewell.flow.events import ItemEvent, Started
 from donewell.flow.item import Item
+from donewell.flow.stages import WRITABLE
 from donewell.project import journal, store
 from donewell.project.errors import DwError
 from donewell.project.files import write_atomic
@@ -84,11 +85,22 @@ def _point(repo: Repo, item: Item) -> None:
     """Hooks look only at whether `item` exists and when it was written, which costs them one stat."""
     wanted = {"latest-item": True, "item": item.is_open, os.path.join("paused", item.id): bool(item.paused)}
     for name, exists in wanted.items():
-        if exists:
-            write_atomic(repo.local_state(name), item.id.encode())
-        else:
-            with suppress(FileNotFoundError):
-                os.remove(repo.local_state(name))
+        _set(repo.local_state(name), item.id if exists else None)
+    _say_what_is_writable(repo, item)
+
+
+def _say_what_is_writable(repo: Repo, item: Item) -> None:
+    """For the guard, which refuses code before the design and the plan are approved."""
+    folders = WRITABLE.get(item.stage) if item.is_open and item.stage else None
+    _set(repo.local_state("item-writes"), "\n".join(folders) if folders else None)
+
+
+def _set(path: str, text: str | None) -> None:
+    if text is not None:
+        write_atomic(path, text.encode())
+    else:
+        with suppress(FileNotFoundError):
+            os.remove(path)
 
 
 def _pointed_at(repo: Repo, pointer: str) -> Item | None:

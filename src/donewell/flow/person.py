@@ -10,7 +10,7 @@ from donewell.flow.items import current_item, one_at_a_time, open_item, paused_i
 from donewell.flow.ownership import credit_to_person
 from donewell.flow.questions import consents_needed
 from donewell.flow.steps import next_step, row_for
-from donewell.flow.work import Progress, checked_text, done
+from donewell.flow.work import Progress, change_tier, checked_text, done
 from donewell.gate import waivers
 from donewell.gate.engine import last_report
 from donewell.project.base import choose_base
@@ -22,29 +22,40 @@ from donewell.project.repo import Repo
 from donewell.project.snapshot import take_snapshot
 from donewell.project.trees import keep
 
-REOPENABLE = ("change", "gate", "go")
 _CONSENTS = {
     "--unverified": "the gate is incomplete",
     "--include-mine": "the change cannot be committed without your own uncommitted edits",
 }
 
 
-def approve(repo: Repo, via: str, consents: list[str], *, code: str | None = None) -> Progress:
-    """Give the go and commit. `code` names what the person was shown, where that is known."""
+def approve(
+    repo: Repo, via: str, consents: list[str], choice: str = "", *, code: str | None = None
+) -> Progress:
+    """Approve what waits for it. `code` names what the person was shown, where that is known."""
     with one_at_a_time(repo):
         item = open_item(repo)
         step = row_for(item, take_snapshot(repo).identity).step if item else "none"
-        is_go = step in ("go", "commit") or (step == "unverified" and "--unverified" in consents)
-        if not is_go and not code and (policy := _unapproved_policy(repo)):
+        is_due = step in ("design", "approval", "go", "commit") or (
+            step == "unverified" and "--unverified" in consents
+        )
+        if not is_due and not code and (policy := _unapproved_policy(repo)):
             return _approve_policy(repo, item, policy)
-        if not item or not item.gated or step not in ("go", "unverified", "commit"):
+        pending = item and (item.draft or item.gated)
+        if not item or not pending or not (is_due or step == "unverified"):
             raise DwError(_why_no_go(item, step))
-        if code not in (None, item.gated.code):
-            raise DwError("that answer was for an earlier version of the change. Ask again; see `dw next`.")
+        if code not in (None, pending.code):
+            raise DwError("that answer was for an earlier version. Ask again; see `dw next`.")
+        if isinstance(pending, events.Drafted):
+            from donewell.flow.drafting import approve_draft
+
+            remark = approve_draft(repo, item, via, choice)
+            return Progress(next_step(repo, item), remark=remark)
+        if choice:
+            raise DwError("no approach is being picked. To give the go, approve without a number.")
         if step != "commit":
-            _check_consents(item.gated, consents)
-            record(repo, item, events.Approved(item.gated.code, via))
-        remark = f"Approved: {item.message.splitlines()[0]} ({listing(item.gated.files)})"
+            _check_consents(pending, consents)
+            record(repo, item, events.Approved(pending.code, via))
+        remark = f"Approved: {item.message.splitlines()[0]} ({listing(pending.files)})"
     return done(repo)._replace(remark=remark)
 
 
@@ -83,20 +94,22 @@ def set_tier(repo: Repo, tier: int) -> Progress:
         if tier != item.tier:
             report = last_report(repo)
             seen = report.tier_floor if report and report.base_tree == item.base.tree else 0
-            record(
-                repo,
-                item,
-                events.TierSet(tier, max(item.tier, item.floor, seen) if tier < item.tier else None),
-            )
+            change_tier(repo, item, tier, max(item.tier, item.floor, seen) if tier < item.tier else None)
         return Progress(next_step(repo, item))
 
 
 def reopen(repo: Repo, step: str, note: str = "") -> Progress:
-    if step not in REOPENABLE:
-        raise DwError(f"`{step}` is not a step that can be reopened. These are: {', '.join(REOPENABLE)}.")
     with working_on(repo) as item:
+        reached = item.stages[: item.stages.index(item.stage) + 1] if item.stage else []
+        steps = [*reached, *(("gate", "go") if "change" in reached else ())]
+        if step not in steps:
+            raise DwError(
+                f"`{step}` is not a step that this item has reached. These are: {', '.join(steps)}."
+            )
         said = f"The person sent this back: {checked_text(note, 'the note')}" if note.strip() else ""
-        record(repo, item, events.Reopened(step, said))
+        # Code that was written under an approval may stay while the document is reworked.
+        tree = take_snapshot(repo).tree if item.stage == "change" else None
+        record(repo, item, events.Reopened(step, said, tree))
         return Progress(next_step(repo, item))
 
 
@@ -123,10 +136,14 @@ def resume(repo: Repo, name: str = "") -> Progress:
 
 
 def abandon(repo: Repo) -> Progress:
+    from donewell.flow.drafting import remove_untouched_scaffolds
+
     with one_at_a_time(repo):
         item = open_item(repo) or _paused(repo, "")
-        ref = keep(repo, f"recovery/{item.id}", item.paused.tree if item.paused else take_snapshot(repo).tree)
-        record(repo, item, events.Abandoned())
+        tree = take_snapshot(repo).tree
+        ref = keep(repo, f"recovery/{item.id}", item.paused.tree if item.paused else tree)
+        record(repo, item, events.Abandoned(tree))
+        remove_untouched_scaffolds(repo, item)
         for kind in ("items", "paused"):
             repo.git("update-ref", "-d", f"refs/donewell/{kind}/{item.id}")
         return Progress(
@@ -158,6 +175,8 @@ def _why_no_go(item: Item | None, step: str) -> str:
         return (
             "a question is open. Answer it with `dw answer TEXT` or `/dw:approve answer TEXT`; see `dw next`."
         )
+    if item.stage != "change":
+        return f"there is nothing to approve until the {item.stage} has passed `dw done`. See `dw next`."
     if item.gated and item.gated.verdict != "fail":
         return "the files have changed since the gate judged them. Run `dw done`, then approve what it shows."
     return "there is nothing to approve until the change has passed the gate. See `dw next`."

@@ -1,8 +1,10 @@
 """What a person is asked at each of their steps. The wording is the engine's, so a yes means what it says."""
 
+import os
+
 import msgspec
 
-from donewell.flow.events import Gated
+from donewell.flow.events import Drafted, Gated
 from donewell.flow.item import Item
 from donewell.project.findings import counted, listing
 
@@ -11,7 +13,7 @@ NOT_YET = "Not yet"
 
 class Dialog(msgspec.Struct, frozen=True):
     question: str  # ends in a tag that binds it to this content
-    options: list[str]  # the first one approves; none for an open question
+    options: list[str]  # each but the last approves; none for an open question
     command: str  # what the person types instead, after `/dw:approve`
 
     @property
@@ -32,9 +34,21 @@ class Dialog(msgspec.Struct, frozen=True):
 def dialog_for(step: str, item: Item) -> Dialog | None:
     if step in ("go", "unverified") and item.gated:
         return _go(item.gated)
+    if step == "design" and item.draft:
+        return _design(item.draft)
+    if step == "approval" and item.draft:
+        what = (
+            "the spec and the plan" if item.stage == "plan" and "spec" in item.stages else f"the {item.stage}"
+        )
+        place = (
+            list(item.draft.documents)[-1]
+            if item.stage == "plan"
+            else os.path.dirname(next(iter(item.draft.documents)))
+        )
+        return Dialog(f"Approve {what} in {place}? [dw approve {item.draft.code}]", ["Approve", NOT_YET], "")
     if step in ("question", "stuck"):
-        stuck = f"The change was refused {counted(item.failed_attempts, 'time')}. How should I go on?"
-        tag = f"[dw answer {item.id.partition('-')[0]}.{item.answers + 1}]"
+        stuck = f"My work was refused {counted(item.failed_attempts, 'time')}. How should I go on?"
+        tag = f"[dw answer {item.id.partition('-')[0]}.{len(item.dialogue) + 1}]"
         return Dialog(f"{' '.join((item.question or stuck).split())} {tag}", [], "answer TEXT")
     return None
 
@@ -45,6 +59,17 @@ def consents_needed(gated: Gated) -> list[str]:
         *(["--unverified"] if gated.verdict == "incomplete" else []),
         *(["--include-mine"] if gated.persons_files else []),
     ]
+
+
+def _design(draft: Drafted) -> Dialog:
+    options = [f"A{number}: {title}"[:80] for number, title in enumerate(draft.approaches, 1)]
+    question = (
+        "Which approach? Picking one approves the design" if options[1:] else "Go on with this approach"
+    )
+    tag = f"[dw design {draft.code}]"
+    return Dialog(
+        f"{question} in {next(iter(draft.documents))}. {tag}", [*options, NOT_YET], "N" if options[1:] else ""
+    )
 
 
 def _go(gated: Gated) -> Dialog:

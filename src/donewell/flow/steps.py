@@ -1,17 +1,14 @@
 """The transition table. The next step is the first row that applies; no check is run to find it."""
 
-import os
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from donewell import kit
-from donewell.flow.events import Committed
+from donewell.flow.briefs import brief_for, documents_at, render
 from donewell.flow.item import Item
 from donewell.flow.items import current_item
 from donewell.flow.questions import Dialog, dialog_for
-from donewell.project.findings import listing
 from donewell.project.repo import Repo
 from donewell.project.snapshot import take_snapshot
 
@@ -29,15 +26,27 @@ def _verdict(item: Item, tree: str) -> str | None:
     return item.gated.verdict if item.gated and item.gated.tree == tree else None
 
 
+def _is_drafted(item: Item, tree: str) -> bool:
+    return bool(item.draft and item.draft.tree == tree)
+
+
 def _has_the_go(item: Item, tree: str) -> bool:
     return bool(_verdict(item, tree) and item.gated and item.gated.code == item.approved_code)
 
 
 TABLE = (
-    Row("closed", "none", lambda item, _: bool(item.ending)),
+    Row("closed", "none", lambda item, _: bool(item.ending) or not item.stage),
     Row("paused", "person", lambda item, _: bool(item.paused)),
     Row("question", "person", lambda item, _: item.question is not None),
     Row("stuck", "person", lambda item, _: item.is_out_of_attempts),
+    Row("design", "person", lambda item, tree: _is_drafted(item, tree) and item.stage == "brainstorm"),
+    Row("approval", "person", _is_drafted),
+    Row(
+        "clarify", "agent", lambda item, _: item.stage == "brainstorm" and "brainstorm" not in item.scaffolds
+    ),
+    Row("brainstorm", "agent", lambda item, _: item.stage == "brainstorm"),
+    Row("spec", "agent", lambda item, _: item.stage == "spec"),
+    Row("plan", "agent", lambda item, _: item.stage == "plan"),
     Row("commit", "agent", _has_the_go),
     Row("go", "person", lambda item, tree: _verdict(item, tree) == "pass"),
     Row("unverified", "person", lambda item, tree: _verdict(item, tree) == "incomplete"),
@@ -54,6 +63,7 @@ class Step(msgspec.Struct, frozen=True, kw_only=True):
     role: str | None = None
     brief: str
     ask: str | None = None
+    documents: list[str] = []  # that this step writes, or asks a person to approve
     tier_reasons: list[str] = []
     dialog: Dialog | None = None
 
@@ -65,7 +75,7 @@ def row_for(item: Item, tree: str) -> Row:
 def next_step(repo: Repo, item: Item | None = None) -> Step:
     item = item or current_item(repo)
     if not item:
-        return Step(brief=_brief("none", {}))
+        return Step(brief=render("none", {}))
     tree = take_snapshot(repo).identity if item.is_open else ""
     row = row_for(item, tree)
     dialog = dialog_for(row.step, item)
@@ -74,8 +84,9 @@ def next_step(repo: Repo, item: Item | None = None) -> Step:
         tier=item.tier,
         step=row.step,
         actor=row.actor,
-        brief=_brief(row.step, _facts(item, tree) | {"dialog": dialog.instructions() if dialog else ""}),
+        brief=brief_for(row.step, item, tree, dialog),
         ask=item.started.ask,
+        documents=documents_at(item),
         tier_reasons=item.reasons,
         dialog=dialog,
     )
@@ -86,30 +97,3 @@ def describe_step(step: Step) -> str:
         return step.brief
     why = "; ".join(step.tier_reasons)
     return f"Item {step.item}, tier {step.tier} ({why})\nStep: {step.step}\n\n{step.brief}"
-
-
-def _facts(item: Item, tree: str) -> dict[str, str]:
-    facts = {
-        "ask": item.started.ask,
-        "note": item.note,
-        "message": item.message,
-        "question": item.question or "",
-        "attempts": str(item.failed_attempts),
-        "attempts_left": str(item.started.attempts - item.failed_attempts),
-        "tests": "" if item.tier == 0 else _brief("change-tests", {}),
-        "ending": f"committed as {item.ending.commit[:10]}"
-        if isinstance(item.ending, Committed)
-        else "abandoned",
-        "findings": "",
-    }
-    if gated := item.gated:
-        moved_on = "The files have changed since the last gate."
-        facts["findings"] = gated.findings if gated.tree == tree or item.is_out_of_attempts else moved_on
-        facts["files"] = listing(gated.files, 15)
-    return facts
-
-
-def _brief(name: str, facts: dict[str, str]) -> str:
-    with open(os.path.join(os.path.dirname(kit.__file__), "briefs", f"{name}.md"), encoding="utf-8") as file:
-        paragraphs = (paragraph.format_map(facts).strip() for paragraph in file.read().split("\n\n"))
-    return "\n\n".join(filter(None, paragraphs))

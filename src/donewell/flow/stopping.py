@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from donewell.flow.conversation import Conversation
+from donewell.flow.events import Abandoned, Paused
 from donewell.flow.gating import item_request
 from donewell.flow.item import Item
 from donewell.flow.items import current_item
@@ -40,6 +41,11 @@ def rule_on_stop(repo: Repo, folder: str, conversation: Conversation, snapshot: 
     if item and item.gated and item.gated.tree == snapshot.identity and item.gated.verdict != "fail":
         conversation.clean_tree = snapshot.tree  # `dw done` has judged this very tree
         return Ruling()
+    if item and _is_set_aside(item, snapshot):
+        conversation.begin(snapshot)
+        return Ruling()
+    if item and item.is_open and item.stage != "change" and not _touches_code(repo, item, snapshot):
+        return Ruling()
     question = item.question if item and step == "question" else read_json(repo.local_state("question.json"))
     if question or step == "stuck":
         said = (
@@ -53,6 +59,16 @@ def rule_on_stop(repo: Repo, folder: str, conversation: Conversation, snapshot: 
         return Ruling()
     except DwError as error:
         return _on_error(repo, conversation, snapshot, str(error))
+
+
+def _is_set_aside(item: Item, snapshot: Snapshot) -> bool:
+    """What the person has just paused or abandoned is no longer the agent's to finish."""
+    event = item.paused or item.ending
+    return isinstance(event, Paused | Abandoned) and event.tree == snapshot.tree
+
+
+def _touches_code(repo: Repo, item: Item, snapshot: Snapshot) -> bool:
+    return any(not path.startswith("docs/") for path in Change(repo, item.base.tree, snapshot.tree).paths)
 
 
 def _request(repo: Repo, folder: str, conversation: Conversation, item: Item | None) -> Request:

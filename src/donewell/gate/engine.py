@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from donewell.gate.documents import history_notices, judge_documents
 from donewell.gate.inspection import inspect, policy_notices
 from donewell.gate.proofs import NEVER_BLOCKING, PROOFS
 from donewell.gate.receipts import Receipts, engine_version
@@ -75,6 +76,8 @@ class _Gate:
             inspection = inspect(self.subject, self.receipts)
             for judgement in inspection.judgements:
                 self._finish(judgement)
+            if self.request.documents:
+                self._finish(judge_documents(self.subject))
             tier = self._tier(inspection.floor)
             later = [check for check in checks if 0 < check.tier <= tier]
             for check in (check for check in later if check.kind != "build"):
@@ -190,7 +193,12 @@ class _Gate:
         order = [check.label for check in subject.checks] + list(self.judgements)
         judgements = [self.judgements[name] for name in dict.fromkeys(order) if name in self.judgements]
         findings = [item for judgement in judgements for item in judgement.findings]
-        findings += [*self.waivers.notices, *policy_notices(subject), *self._gaps(tier)]
+        findings += [
+            *self.waivers.notices,
+            *policy_notices(subject),
+            *history_notices(subject),
+            *self._gaps(tier),
+        ]
         moved = disturbances(subject) if self._lab else []
         if self._lab and not moved:
             self.receipts.put_held()

@@ -164,6 +164,7 @@ class Lab:
 
     def _environment(self, check: Check, place: Repo) -> dict[str, str]:
         environment = project_environment(self.repo, check.folder) | {"DW_INSIDE_GATE": place.root}
+        environment["MYPY_FORCE_TERMINAL_WIDTH"] = "2000"  # with `pretty`, it would wrap its messages
         if place is self.repo and self.repo.run("check-ignore", "-q", "__pycache__/a.pyc").returncode:
             environment.setdefault("PYTHONPYCACHEPREFIX", str(bytecode_folder()))
         if place is not self.repo and "poetry" in self._expanded(check) and "VIRTUAL_ENV" not in environment:

@@ -26,6 +26,8 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     tier: int = 0
     lowered_from: int | None = None  # a person chose `tier` although the floor was this high
     intent: Intent = "unknown"
+    documents: list[str] = []  # that a person approved for the work item
+    branch: str | None = None  # on which the work item began; empty for a detached HEAD
     fail_fast: bool = False
     reuse_receipts: bool = True
     ci: bool = False
@@ -67,12 +69,16 @@ class Subject:
         return self._surroundings[check.label]
 
     @cached_property
+    def subjects(self) -> list[str]:
+        """Of the commits since the base."""
+        if self.base.commit in (None, self.snapshot.head):
+            return []
+        log = self.repo.git_or_none("log", "--no-merges", "--format=%s", f"{self.base.commit}..HEAD")
+        return (log or "").splitlines()
+
+    @property
     def intent(self) -> Intent:
-        """As the request says, or else as the commits since the base do."""
-        if self.request.intent != "unknown" or self.base.commit in (None, self.snapshot.head):
-            return self.request.intent
-        subjects = self.repo.git_or_none("log", "--no-merges", "--format=%s", f"{self.base.commit}..HEAD")
-        return intent_of((subjects or "").splitlines())
+        return intent_of(self.subjects) if self.request.intent == "unknown" else self.request.intent
 
     @property
     def is_empty(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from donewell.flow.host_input import NOT_APPROVED
 from donewell.flow.presence import started_by_an_agent
 from donewell.flow.steps import describe_step
 from donewell.flow.work import Progress
@@ -23,6 +24,12 @@ def carry_out(payload: dict[str, Any], command: Callable[[Repo], Progress]) -> N
         for_person = " ".join(
             filter(None, ["Donewell:", progress.remark, outcome or f"Next step: {progress.step.step}."])
         )
-        for_agent = f"Donewell: {progress.remark}\n{describe_step(progress.step)}"
+        for_agent = f"Donewell: {progress.remark}\n{_for_agent(progress)}"
     context = {"hookEventName": payload["hook_event_name"], "additionalContext": for_agent}
     answer({"systemMessage": for_person, "hookSpecificOutput": context})
+
+
+def _for_agent(progress: Progress) -> str:
+    if progress.remark == NOT_APPROVED:
+        return "Do not ask again now. Ask what they would like changed, and end your turn."
+    return describe_step(progress.step)

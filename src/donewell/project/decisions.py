@@ -20,7 +20,15 @@ class Waived(journal.Event, frozen=True):
     reason: str
 
 
-Decision = Trusted | PolicyApproved | Waived
+class DocumentApproved(journal.Event, frozen=True, tag="document-approved"):
+    """The latest one for a path counts."""
+
+    path: str
+    digest: str
+    approach: str = ""  # of a brainstorm: the one that the person picked
+
+
+Decision = DocumentApproved | Trusted | PolicyApproved | Waived
 
 
 def record(repo: Repo, decision: Decision) -> None:

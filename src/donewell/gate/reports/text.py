@@ -17,6 +17,7 @@ _INLINE = (
     re.compile(rf"\s*(?:vet: )?{_PATH}:(?P<line>\d+)(?::\d+){{0,3}}(?::| -|(?= \S))\s*(?P<message>\S.*)"),
     re.compile(rf"{_PATH}\((?P<line>\d+),\d+\): (?P<message>.+)"),  # tsc
     re.compile(rf"(?P<message>Diff) in {_PATH}(?::| at line )(?P<line>\d+):"),  # rustfmt
+    re.compile(r"(?P<message>\[warn\]|[Ww]ould reformat):? (?P<path>.+)(?P<line>)"),  # prettier, black
 )
 _BELOW_MESSAGE = re.compile(
     rf"\s*(?:-->|Location:|[╭,][─-]\[)\s*{_PATH}:(?P<line>\d+)"
@@ -62,8 +63,8 @@ def read_diagnostics(launch: Launch, log: str) -> list[Diagnostic]:
             found.append(
                 Diagnostic(
                     place,
-                    int(match["line"]),
-                    " ".join(message.split()),
+                    int(match["line"]) if match["line"] else None,
+                    " ".join(message.split()) if match["line"] else "the file is not formatted",
                     next(filter(None, code.groups()), "") if code else "",
                     is_warning=bool(_WARNING.match(message)),
                 )

@@ -1,9 +1,9 @@
 """The test runners whose results the gate reads test by test. A new one is a module and a line here."""
 
 from donewell.gate.launch import Runner
-from donewell.gate.runners import cargo, go, node, pytest, unittest, unknown
+from donewell.gate.runners import bun, cargo, go, node, pytest, unittest, unknown
 
-RUNNERS: tuple[Runner, ...] = (pytest, unittest, node, go, cargo)
+RUNNERS: tuple[Runner, ...] = (pytest, unittest, node, bun, go, cargo)
 
 
 def runner_for(command: str, expanded: str) -> Runner:

@@ -42,6 +42,8 @@ def pytest_configure(config: Any) -> None:
     # A failure that the base has too must not keep the other tests from running.
     config.option.maxfail = 0
     config.option.continue_on_collection_errors = True
+    if config.args == [os.getcwd()]:
+        config.args = ["."]  # pytest takes a bracket in a folder's name for a test's parameters
     config.pluginmanager.register(Recorder(config))
 
 

@@ -1,0 +1,23 @@
+"""Fills scaffolds as an agent would."""
+
+import re
+
+VERIFY = "pytest tests/test_calc.py -k odd"
+
+
+def filled(text):
+    text = re.sub(r"new_interface: \[TODO.*", "new_interface: no", text)
+    text = re.sub(r".*delete this line\]\n", "", text, flags=re.IGNORECASE)
+    text = re.sub(r"(### A1 — )\[TODO.*", r"\1True division", text)
+    text = re.sub(r"(### A2 — )\[TODO.*", r"\1Fractions", text)
+    text = re.sub(r"Files: `\[TODO.*", "Files: `calc.py`, `tests/test_calc.py`", text)
+    text = re.sub(r"Verify: `\[TODO.*", f"Verify: `{VERIFY}`", text)
+    text = text.replace("[TODO: AC1]", "AC1")
+    return re.sub(r"\[TODO[^\]]*\]", "Halving three gives one and a half", text)
+
+
+def fill_in(box):
+    """Fill the present step's documents, and have them checked."""
+    for path in box.dw_json("next")["documents"]:
+        box.write({path: filled(box.read(path)).encode()})
+    return box.dw_json("done")
