@@ -53,7 +53,7 @@ def _inert_subject(file: ChangedFile) -> str:
     if file.kind == "test":
         return "tests"
     if is_inert(file.path):
-        return "docs"
+        return "Donewell's config" if ".dev-workflows" in file.path else "docs"
     has_tests = file.added_lines & inline_test_lines(file.language, file.new_text)
     return "tests" if has_tests else "comments or formatting"
 

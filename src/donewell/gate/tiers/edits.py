@@ -62,7 +62,7 @@ def is_inert(path: str) -> bool:
     """Whether no edit to this file can change what the product does."""
     kind = kind_of(path)
     in_docs = _DOCS_FOLDER.match(path) and (kind != "source" or path.endswith(("/conf.py", ".css", ".html")))
-    return kind in ("docs", "test") or bool(in_docs)
+    return kind in ("docs", "test") or bool(in_docs) or path.rpartition("/")[2].startswith(".dev-workflows")
 
 
 def _filled(lines: list[Line], numbers: range) -> list[Line]:
