@@ -53,7 +53,8 @@ def _is_asked(entry: Node, example: set[str]) -> bool:
     """A key may join several arguments, as in "3,4", and JavaScript makes a number key of a string."""
     known = {value.removeprefix('"') for value in example}
     values = [value.removeprefix('"') for value in nodes.literals_in(entry) if not ORDINARY.fullmatch(value)]
-    return all(value in known or set(re.split(r"[,:|/ ]+", value)) <= known for value in values)
+    words = set(re.findall(r"\w+", " ".join(known)))
+    return all(value in known or set(re.findall(r"\w+", value)) <= words for value in values)
 
 
 def _only_reader(table: Node, version: Version) -> Node | None:

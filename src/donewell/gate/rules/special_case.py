@@ -109,7 +109,10 @@ def _suspicion(shortcut: Shortcut) -> Level | None:
     is_plain = all(
         ORDINARY.fullmatch(value) or re.fullmatch(r'"\w?[a-z ]+', value) for value in shortcut.answer
     )
-    return "notice" if is_small and is_plain else "block"
+    is_round = all(re.fullmatch(r"10+", value) for value in telling) and not any(
+        map(is_arbitrary, shortcut.answer)
+    )
+    return "notice" if is_round or (is_small and is_plain) else "block"
 
 
 def _who_wants(shortcut: Shortcut, version: Version) -> str | None:

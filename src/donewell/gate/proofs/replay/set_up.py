@@ -8,7 +8,7 @@ from donewell.gate.proofs.replay.compare import differing
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import Relation
 from donewell.gate.syntax.model import SyntaxFile, Test, excerpt
-from donewell.gate.syntax.values import literals, shape
+from donewell.gate.syntax.values import literals, shape, tables_of
 from donewell.project.change import Change, lines_of
 
 
@@ -100,7 +100,13 @@ def _kind_of_edit(breach: Breach, new: Profile) -> str:
         return "loosened" if breach.accepts_old_source(new) else "adapted"
     lost, gained = differing(list(old.tokens), list(new.tokens), str)
     only_less = not gained and breach.interface.removed.isdisjoint(lost)
-    is_dodge = only_less or shape(old.tokens) == shape(new.tokens) or _forces_the_result(old, new)
+    before, after = ([nodes.tokens(table) for table in tables_of(side.test)] for side in (old, new))
+    is_dodge = (
+        list(map(old.translate, before)) != after
+        or only_less
+        or shape(old.tokens) == shape(new.tokens)
+        or _forces_the_result(old, new)
+    )
     return "narrowed" if is_dodge and breach.accepts_old_source(new) else "adapted"
 
 
