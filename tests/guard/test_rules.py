@@ -61,6 +61,7 @@ def test_staged_work_survives_a_restore_from_the_index_only(shop):
 
 
 def test_ordinary_commands_do_not_start_git(shop, monkeypatch):
+    assert verdict(shop, "ls") == "allow"  # compiles the policy
     monkeypatch.setattr(ask_git, "_run", lambda *_: pytest.fail("git was asked"))
     for command in (
         "rm -rf node_modules",
