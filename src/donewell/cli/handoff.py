@@ -4,12 +4,12 @@ import argparse
 import os
 import sys
 
-from donewell.cli.memory import from_root
 from donewell.cli.output import print_json
+from donewell.cli.recall import from_root
 from donewell.flow.handoff import write_handoff
-from donewell.gate.wording import printable
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
+from donewell.project.terminal import printable
 
 MAX_NOTES_BYTES = 200_000
 

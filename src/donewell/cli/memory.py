@@ -1,44 +1,14 @@
-"""`dw recall`, `learn`, `research` and `lens`."""
+"""`dw learn`, `research` and `lens`."""
 
 import argparse
 import os
-import sys
-from typing import TYPE_CHECKING
 
 from donewell.cli.output import print_json
-from donewell.gate.wording import printable
+from donewell.cli.recall import from_root
 from donewell.project.errors import DwError
-from donewell.project.findings import Finding, counted, listing
+from donewell.project.findings import Finding, counted
 from donewell.project.repo import Repo
-
-if TYPE_CHECKING:
-    from donewell.documents.memory import Recalled
-
-MAX_QUERY_BYTES = 200_000
-
-
-def recall_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("query", nargs="*", metavar="QUERY", help="words, an error or a trace; - reads standard input")
-    add("--file", action="append", metavar="PATH", help="a file in play (default: those that have changed)")
-    add("--limit", type=int, default=5, metavar="N", help="how many to show (default: 5)")
-
-
-def recall_command(options: argparse.Namespace) -> int:
-    from donewell.documents.memory.ranking import changed_files, recall
-
-    if options.limit < 1:
-        raise DwError("--limit must be 1 or more.")
-    repo, query = Repo.around(os.getcwd()), _query(options.query)
-    files = [from_root(repo, path) for path in options.file] if options.file else changed_files(repo)
-    if not query.strip() and not files:
-        raise DwError("there is nothing to look for. Give some words, an error message or --file PATH.")
-    results = recall(repo, query, files=files, limit=options.limit)
-    if options.json:
-        print_json({"results": results})
-    else:
-        print(printable("\n".join(map(_describe, results)) or "No learning matches."))
-    return 0
+from donewell.project.terminal import printable
 
 
 def learn_options(parser: argparse.ArgumentParser) -> None:
@@ -85,12 +55,6 @@ def lens_command(options: argparse.Namespace) -> int:
     else:
         print(text or "\n".join(names))
     return 0
-
-
-def from_root(repo: Repo, path: str) -> str:
-    """A path counts from the current folder, or else from the root, as `dw` prints them."""
-    from_top = os.path.join(repo.root, path)
-    return repo.relative(from_top if os.path.exists(from_top) and not os.path.exists(path) else path)
 
 
 def _find_research(repo: Repo, options: argparse.Namespace) -> int:
@@ -142,18 +106,3 @@ def _report(options: argparse.Namespace, findings: list[Finding], summary: str, 
             printable(f"FAIL {facts['path']}: {blocks} to fix, then run this again." if blocks else summary)
         )
     return 1 if blocks else 0
-
-
-def _query(words: list[str]) -> str:
-    given = sys.stdin.buffer.read(MAX_QUERY_BYTES + 1) if words == ["-"] else os.fsencode(" ".join(words))
-    if len(given) > MAX_QUERY_BYTES:
-        raise DwError(f"the query is over {MAX_QUERY_BYTES:,} bytes. Pass just the error and its trace.")
-    return given.decode("utf-8-sig", errors="replace")
-
-
-def _describe(found: "Recalled") -> str:
-    lines = [f"{found.path}  ({found.score:.1f})", found.title]
-    if found.missing:
-        label = "STALE, its files are gone" if found.stale else "Cites, but not here"
-        lines.append(f"{label}: {listing(found.missing)}")
-    return "\n    ".join(lines)

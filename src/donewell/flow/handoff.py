@@ -40,7 +40,7 @@ def write_handoff(repo: Repo, focus: str = "", notes: str = "", plan_path: str |
     item = item if (item := current_item(repo)) and not item.ending else None
     step = next_step(repo, item) if item else None
     named = paths_in(f"{focus}\n{item.started.ask if item else ''}\n{notes}")
-    documents = _documents(repo, base, snapshot, named)
+    documents = _documents(repo, base, snapshot, [*(item.documents if item else []), *named])
     plan = _plan(repo, plan_path, documents) or plan_under_way(repo, base, snapshot.head)
     tagged = tagged_commits(repo, plan, base, snapshot.head) if plan else {}
     commands = _commands(repo, step, _without_an_item(documents, plan, tagged, focus))
@@ -191,7 +191,7 @@ def _commands(repo: Repo, step: Step | None, otherwise: list[str]) -> list[str]:
     resumes = [f"/dw:resume {item.id.partition('-')[0]}" for item in paused_items(repo)]
     if not step or step.step == "paused":
         return resumes or otherwise
-    return [f"/dw:approve {step.dialog.command}".strip() if step.dialog else "/dw:resume"]
+    return ["/dw:resume", *([f"/dw:approve {step.dialog.command}".strip()] if step.dialog else [])]
 
 
 def _without_an_item(

@@ -22,7 +22,7 @@ _WAIT_SECONDS = 120  # for another process that is building it
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS state (fingerprint);
     CREATE TABLE IF NOT EXISTS learnings (id INTEGER PRIMARY KEY, path UNIQUE, signature, title, rests_on);
-    CREATE TABLE IF NOT EXISTS cites (path, id, PRIMARY KEY (path, id)) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS cites (path, id, among, PRIMARY KEY (path, id)) WITHOUT ROWID;
     CREATE INDEX IF NOT EXISTS cites_by_learning ON cites (id);
     CREATE VIRTUAL TABLE IF NOT EXISTS words
         USING fts5(title, symptom, keywords, body, tokenize = 'porter unicode61 remove_diacritics 2');
@@ -47,8 +47,9 @@ class Index:
         query = f"SELECT rowid, -bm25(words, {_COLUMN_WEIGHTS}) / ? FROM words WHERE words MATCH ?"
         return self.database.execute(query, [rarity if rarity > 0 else 1e-6, _as_text(term)])
 
-    def citing(self, path: str) -> list[int]:
-        return [row[0] for row in self.database.execute("SELECT id FROM cites WHERE path = ?", [_key(path)])]
+    def citing(self, path: str) -> list[tuple[int, int]]:
+        """Each learning that cites this path, and how many paths it cites in all."""
+        return self.database.execute("SELECT id, among FROM cites WHERE path = ?", [_key(path)]).fetchall()
 
     def describe(self, number: int) -> tuple[str, str, list[str]]:
         """A learning's path, its title, and the files that it rests on."""
@@ -123,7 +124,8 @@ def _add(database: sqlite3.Connection, repo: Repo, path: str, signature: str) ->
         "INSERT INTO words (rowid, title, symptom, keywords, body) VALUES (?, ?, ?, ?, ?)",
         [number, *map(searchable, columns)],
     )
-    database.executemany("INSERT INTO cites VALUES (?, ?)", [(_key(name), number) for name in learning.cites])
+    cited = [(_key(name), number, len(learning.cites)) for name in learning.cites]
+    database.executemany("INSERT INTO cites VALUES (?, ?, ?)", cited)
 
 
 def _key(path: str) -> bytes:

@@ -5,27 +5,26 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-
-import msgspec
+from typing import NamedTuple
 
 from donewell.documents.memory.index import FOLDER, Index, consult, learning_files
 from donewell.documents.memory.staleness import gone_among
 from donewell.documents.memory.words import paths_in, weighted_terms
 from donewell.project.repo import Repo
 
-_MOST_TERMS = 120
-_MOST_MATCHES = 8_000  # rows that are scored. The commonest terms, which say least, are left out first
+_MOST_TERMS = 60
+_MOST_MATCHES = 3_000  # rows that are scored. The commonest terms, which say least, are left out first
 _WEAKEST_SHARE = 0.25  # of the best score
 _INDIRECT = 0.5  # a file that a trace names, or that is cited by its bare name or its folder
 _FILE_BOOST = 0.5
 
 
-class Recalled(msgspec.Struct, frozen=True):
+class Recalled(NamedTuple):
     path: str
     score: float
     title: str
     stale: bool  # every file that it rests on is gone
-    missing: list[str] = []  # those of them that are gone
+    missing: list[str]  # those of them that are gone
 
 
 def recall(repo: Repo, query: str, *, files: Sequence[str] = (), limit: int = 5) -> list[Recalled]:
@@ -84,16 +83,17 @@ def _by_text(index: Index, query: str) -> defaultdict[int, float]:
 
 
 def _by_file(index: Index, files: dict[str, float]) -> dict[int, float]:
-    """From 0 to 1. A file that many learnings cite says little about any of them."""
+    """From 0 to 1. A file says less if many learnings cite it, and less about one that cites many."""
     names: dict[str, float] = {}
     for path, weight in files.items():
         for name, share in _names_for(path):
             names[name] = max(names.get(name, 0), weight * share)
-    closeness: dict[int, float] = {}
+    closeness: defaultdict[int, float] = defaultdict(float)
     for name, weight in names.items():
         citing = index.citing(name)
         value = weight * (1 + _rarity(index, len(citing)) / _rarity(index, 1)) / 2
-        closeness |= {number: value for number in citing if value > closeness.get(number, 0)}
+        for number, among in citing:
+            closeness[number] = min(1, closeness[number] + value / math.sqrt(among))
     return closeness
 
 
