@@ -4,6 +4,7 @@ import textwrap
 
 from donewell.gate.verdict import Report, Row
 from donewell.project.findings import Finding, counted
+from donewell.project.terminal import printable as printable
 
 WAY_OUT = 'If a test or a rule is wrong here, do not work around it. Ask the person: dw ask "what you saw"'
 _SHOWN = {"block": 5, "notice": 8}
@@ -65,8 +66,3 @@ def describe_verdict(report: Report) -> str:
         return "INCOMPLETE: nothing new failed, but the change is not verified."
     debt = any(item.level == "debt" for item in report.findings)
     return "PASS" + (": what the base already fails is debt, and `dw gate --json` lists it." if debt else "")
-
-
-def printable(text: str) -> str:
-    """File names and tools' output must not steer the terminal."""
-    return "".join(char if char.isprintable() or char in "\n\t" else ascii(char)[1:-1] for char in text)
