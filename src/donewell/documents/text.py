@@ -1,0 +1,36 @@
+"""Small readers of inline Markdown."""
+
+import re
+from functools import lru_cache
+
+CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)")
+DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2212"
+_WORD = re.compile(r"[^\W_]+")
+
+
+@lru_cache(maxsize=8192)
+def words(text: str) -> str:
+    """The text without case, punctuation or emphasis, for comparing what people typed."""
+    return " ".join(_WORD.findall(text.casefold().replace("'", "").replace("\u2019", "")))
+
+
+def code_spans(text: str) -> list[str]:
+    return [span[2].strip() for span in CODE_SPAN.finditer(text)]
+
+
+def without_code(text: str) -> str:
+    """The text with each code span masked, and every position kept."""
+    return CODE_SPAN.sub(lambda span: "`" * len(span[0]), text) if "`" in text else text
+
+
+def shortened(text: str, most: int = 70) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def numbered(prefix: str, text: str) -> list[int]:
+    """The numbers that a text names, as in `AC1, AC3-AC5`."""
+    found: list[int] = []
+    span = rf"\b{prefix}-?(\d{{1,5}})(?!\d)(?:(?: ?(?:[{DASHES}]|\.\.|to|through) ?{prefix}-?|[-\u2013]|\.\.)(\d{{1,5}})\b)?"
+    for first, last in re.findall(span, text, re.IGNORECASE):
+        found += range(int(first), min(max(int(first), int(last or first)), int(first) + 999) + 1)
+    return list(dict.fromkeys(found))
