@@ -118,7 +118,9 @@ def show_findings(findings: list[Finding]) -> None:
         lines = [f"{found.anchor}: {found.level}: {found.message} [{found.rule}]"]
         lines += [] if found.remedy in advised else [found.remedy]
         advised.add(found.remedy)
-        shown = ("".join(c if c.isprintable() else " " for c in line) for line in lines + found.detail.splitlines())
+        shown = (
+            "".join(c if c.isprintable() else " " for c in line) for line in lines + found.detail.splitlines()
+        )
         print("\n    ".join(shown))
     if len(findings) > _MOST_SHOWN:
         print(f"... and {len(findings) - _MOST_SHOWN} more; --json has them all.")

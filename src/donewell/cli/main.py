@@ -18,6 +18,7 @@ COMMANDS = {
     "next": ("steps", "Show the next step, and run nothing"),
     "done": ("steps", "Have the current step checked, and move on"),
     "ask": ("steps", "Put a question to the person, and wait"),
+    "reply": ("steps", "Hand over a subagent's reply, on a host whose hooks cannot"),
     "status": ("steps", "Show where the work stands"),
     "approve": ("person", "Give the go, or accept an edited config (person only)"),
     "answer": ("person", "Answer the open question (person only)"),

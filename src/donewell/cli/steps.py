@@ -63,6 +63,22 @@ def ask_command(options: argparse.Namespace) -> int:
     return show(Progress(work.ask(here(), text_of(options.text))), options)
 
 
+def reply_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("role", metavar="ROLE", help="who replied; the reply is read from standard input")
+    parser.add_argument("--lens", default="", metavar="NAME")
+
+
+def reply_command(options: argparse.Namespace) -> int:
+    from donewell.flow.replying import take_reply
+    from donewell.project.replies import MAX_REPLY_CHARACTERS
+
+    text = text_of(["-"], MAX_REPLY_CHARACTERS)
+    take_reply(here(), options.role.removeprefix("dw:"), options.lens, text, relayed=True)
+    if options.json:
+        print_json({"role": options.role, "lens": options.lens})
+    return 0
+
+
 def status_command(options: argparse.Namespace) -> int:
     repo = here()
     item = current_item(repo)
@@ -94,10 +110,10 @@ def here() -> Repo:
     return Repo.around(os.getcwd())
 
 
-def text_of(words: list[str]) -> str:
+def text_of(words: list[str], limit: int = work.MAX_TEXT_CHARACTERS) -> str:
     if words != ["-"]:
         return " ".join(words)
-    return sys.stdin.buffer.read(4 * work.MAX_TEXT_CHARACTERS + 4).decode("utf-8-sig", errors="replace")
+    return sys.stdin.buffer.read(4 * limit + 4).decode("utf-8-sig", errors="replace")
 
 
 def show(progress: Progress, options: argparse.Namespace) -> int:

@@ -4,7 +4,9 @@ import re
 
 from donewell.documents.text import without_code, words
 
-_BREAK = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?;](?=\s|$)|[。\uff1b]|\n\s*?(?:\n|(?:[-*•]|\d+[.)]) )")
+_BREAK = re.compile(
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?;](?=\s|$)|[。\uff1b]|\n\s*?(?:\n|(?:[-*•]|\d+[.)]) )"
+)
 _JOINT = re.compile(r",? (?:and also|and then|and|but|also|then|plus|as well as) |, ", re.IGNORECASE)
 _ASIDE = re.compile(r'\([^()]*\)|"[^"\n]*"')
 _OPENER = re.compile(r"(?:(?:[-*•]|\d+[.)]|and|but|also|then|plus|please),? )+", re.IGNORECASE)

@@ -60,7 +60,9 @@ def _rules_in(repo: Repo, path: str, seen: set[str], depth: int) -> Iterator[Rul
         lines = [line.rstrip() for line in file.read().split("\n")]
     for block in Outline(lines, read_front(lines).end).blocks:
         if _is_rule(block):
-            text = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", block.text).replace("**", "").replace("<!--", "")
+            text = (
+                re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", block.text).replace("**", "").replace("<!--", "")
+            )
             text = shortened(text.strip("| "), 110)
             yield Rule(path, block.line, text + "`" * (text.count("`") % 2))
         for included in _INCLUDE.findall(without_code(block.text)):

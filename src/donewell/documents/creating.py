@@ -111,7 +111,9 @@ def _validate(kind: str, title: str, depth: str | None) -> str:
 def _fill(name: str, values: Values, choices: set[object] | None = None) -> str:
     """A line of front matter whose value is empty is left out."""
     template = (TEMPLATES / f"{name}.md").read_text(encoding="utf-8")
-    template = _OPTIONAL.sub(lambda part: part[2] if set(part[1].split()) & (choices or set()) else "", template)
+    template = _OPTIONAL.sub(
+        lambda part: part[2] if set(part[1].split()) & (choices or set()) else "", template
+    )
     front, divider, body = template.partition("\n---\n")
     front = Template(front).safe_substitute({key: yaml_value(value) for key, value in values.items()})
     kept = [line for line in front.split("\n") if not re.fullmatch(r'\w+: ""', line)]
@@ -169,13 +171,17 @@ def _chosen(titles: list[str], approach: str) -> str:
         matches = [title for title in titles if words(title) == words(approach)]
         matches = matches or [t for t in titles if words(approach) in words(t) or words(t) in words(approach)]
     if len(matches) != 1:
-        raise DwError(f'"{approach}" does not name one approach of the brainstorm. It has: {"; ".join(titles)}.')
+        raise DwError(
+            f'"{approach}" does not name one approach of the brainstorm. It has: {"; ".join(titles)}.'
+        )
     return matches[0]
 
 
 def _from_ask_and_spec(repo: Repo, values: Values, spec: str | None) -> Values:
     rows = [f'"{clause}": [TODO: AC1]' for clause in clauses(str(values["ask"]))]
-    guide = '[TODO: answer each clause with its criteria, or "excluded, REASON", or "context"; delete this line]'
+    guide = (
+        '[TODO: answer each clause with its criteria, or "excluded, REASON", or "context"; delete this line]'
+    )
     criteria = "- AC1: [TODO: something a user can observe, either true or false; one line for each]"
     if spec:
         names = [criterion.id for document in spec_documents(repo, spec) for criterion in document.criteria]
@@ -203,7 +209,9 @@ def _spec(repo: Repo, values: Values, item: str | None, titles: Sequence[str]) -
     numbered = list(enumerate((" ".join(title.split()) for title in titles), 1))
     values = values | {
         "index": _bullets([f"[FR{number}](FR{number}.md): {title}" for number, title in numbered]),
-        "coverage": _bullets([f"AC{number}: [TODO: the test file, and what it observes]" for number, _ in numbered]),
+        "coverage": _bullets(
+            [f"AC{number}: [TODO: the test file, and what it observes]" for number, _ in numbered]
+        ),
     }
     files = {f"{folder}/{part}.md": _fill(part, values) for part in ("requirements", "technical", "testing")}
     for number, title in numbered:
@@ -216,7 +224,9 @@ def _next_requirement(repo: Repo, values: Values, spec: str | None) -> dict[str,
     if not spec:
         raise DwError("a requirement joins a spec. Name its folder with `--spec`.")
     number = max(map(requirement_number, requirement_paths(repo, spec)), default=0) + 1
-    taken = [int(c.id[2:]) for part in spec_documents(repo, spec) for c in (*part.criteria, *part.struck_criteria)]
+    taken = [
+        int(c.id[2:]) for part in spec_documents(repo, spec) for c in (*part.criteria, *part.struck_criteria)
+    ]
     own: Values = {"id": f"FR{number}", "criterion": f"AC{max(taken, default=0) + 1}"}
     return {f"{spec}/FR{number}.md": _fill("requirement", values | own)}
 

@@ -19,10 +19,16 @@ DECISIONS = ("Key decisions", "Decisions")
 PHASE = re.compile(r"[*_]*Phase\s+(\d+|[A-Z]\b)", re.IGNORECASE)
 
 _SEPARATOR = rf"(?:[{DASHES}]{{1,3}}|[:.)|])"
-_UNIT = re.compile(rf"([*_~]*)U(\d{{1,6}})([*_~]*)(?:\s*{_SEPARATOR}(?!\w*\d)|\s*{_SEPARATOR}\s|\s|$)(.*)", re.I)
-_CRITERION = re.compile(rf"\|? ?([*_~]*)AC-?(\d{{1,5}})([*_~]*)\s*(?:{_SEPARATOR}(?!AC|\d)|(?=\()|(?<=[*_] ))(.*)", re.I)
+_UNIT = re.compile(
+    rf"([*_~]*)U(\d{{1,6}})([*_~]*)(?:\s*{_SEPARATOR}(?!\w*\d)|\s*{_SEPARATOR}\s|\s|$)(.*)", re.I
+)
+_CRITERION = re.compile(
+    rf"\|? ?([*_~]*)AC-?(\d{{1,5}})([*_~]*)\s*(?:{_SEPARATOR}(?!AC|\d)|(?=\()|(?<=[*_] ))(.*)", re.I
+)
 _DROPPED = re.compile(r"\s\((?:superseded|struck|dropped)\b[^()]*\)$", re.IGNORECASE)
-_APPROACH_NUMBER = re.compile(rf"(?:(?:approach|option) \w{{1,2}}|[A-Z]\d*|\d+) ?{_SEPARATOR} ", re.IGNORECASE)
+_APPROACH_NUMBER = re.compile(
+    rf"(?:(?:approach|option) \w{{1,2}}|[A-Z]\d*|\d+) ?{_SEPARATOR} ", re.IGNORECASE
+)
 
 
 def read_units(outline: Outline) -> list[Unit]:
@@ -45,7 +51,9 @@ def read_units(outline: Outline) -> list[Unit]:
         own = Section(section.title, section.level, section.line, section.end, "", blocks)
         phase = phases[at - 1] if (at := bisect_right(phase_lines, section.line)) else None
         title, struck = _undress(heading)
-        named = " ".join([title, *(without_code(b.text) if not b.label == "covers" else b.text for b in blocks)])
+        named = " ".join(
+            [title, *(without_code(b.text) if not b.label == "covers" else b.text for b in blocks)]
+        )
         units.append(
             Unit(
                 id=f"U{int(heading[2])}",
@@ -53,7 +61,9 @@ def read_units(outline: Outline) -> list[Unit]:
                 verify=_verify(own, fences),
                 files=[path for text in own.labelled("files") for path in _paths(text)] or announced,
                 criteria=[f"AC{number}" for number in numbered("AC", named)],
-                phase=phase.title if phase and (section.line <= phase.end or phase.level == section.level) else None,
+                phase=phase.title
+                if phase and (section.line <= phase.end or phase.level == section.level)
+                else None,
                 struck=struck,
                 line=section.line,
             )
@@ -67,7 +77,11 @@ def read_criteria(outline: Outline, units: list[Unit]) -> tuple[list[Criterion],
     in_units = {b.line for section in outline.sections if section.line in unit_lines for b in section.blocks}
     home = find_section(outline.sections, "Acceptance criteria", "Criteria")
     rows = [*outline.blocks, *(Block(section.line, section.title) for section in outline.sections)]
-    found = [(row.line, match) for row in rows if row.line not in in_units and (match := _CRITERION.match(row.text))]
+    found = [
+        (row.line, match)
+        for row in rows
+        if row.line not in in_units and (match := _CRITERION.match(row.text))
+    ]
     at_home = [(line, match) for line, match in found if home and home.line < line <= home.end]
     live: list[Criterion] = []
     struck: list[Criterion] = []
@@ -140,5 +154,9 @@ def _commands(text: str) -> list[str]:
 def _paths(text: str) -> list[str]:
     masked = re.sub(r"(?<!\S)\([^()]*\)", lambda remark: " " * len(remark[0]), without_code(text))
     spans = [span[2].strip() for span in CODE_SPAN.finditer(text) if masked[span.start()] == "`"]
-    named = spans or code_spans(text) or [part for part in re.split(r"[,;\s]+", masked) if re.search(r"\w[./]\w", part)]
+    named = (
+        spans
+        or code_spans(text)
+        or [part for part in re.split(r"[,;\s]+", masked) if re.search(r"\w[./]\w", part)]
+    )
     return [re.sub(r":\d[\d,-]*$", "", path) for path in named]

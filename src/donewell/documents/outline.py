@@ -98,7 +98,11 @@ class Outline:
         quoted = ">" in self.lines[index][:indent]
         for end in range(index + 1, len(self.lines)):
             text = self.lines[end].lstrip(" \t>" if quoted else " \t")
-            if text.startswith(mark) and not text.strip(mark[0]) and len(self.lines[end]) - len(text) < indent + 4:
+            if (
+                text.startswith(mark)
+                and not text.strip(mark[0])
+                and len(self.lines[end]) - len(text) < indent + 4
+            ):
                 break
         else:
             end = len(self.lines)

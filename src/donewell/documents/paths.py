@@ -32,7 +32,9 @@ def kind_by_folder(path: str) -> str | None:
         return _spec_kind(stem(os.path.basename(path)))
     if stem(os.path.basename(path)) in ("readme", "index"):
         return None
-    return next((k for k, folder in FOLDERS.items() if f"/{folder}/" in path and folder != "docs/specs"), None)
+    return next(
+        (k for k, folder in FOLDERS.items() if f"/{folder}/" in path and folder != "docs/specs"), None
+    )
 
 
 def kind_by_name(path: str) -> str | None:

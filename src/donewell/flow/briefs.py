@@ -5,7 +5,7 @@ import os
 from donewell import kit
 from donewell.flow import events
 from donewell.flow.item import Item
-from donewell.flow.questions import Dialog
+from donewell.project.dialog import Dialog
 from donewell.project.findings import listing
 
 

@@ -4,9 +4,10 @@ import re
 
 from donewell.flow import person
 from donewell.flow.items import open_item
-from donewell.flow.questions import NOT_YET
 from donewell.flow.steps import next_step
 from donewell.flow.work import Progress
+from donewell.project import consent
+from donewell.project.dialog import NOT_YET
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
 
@@ -51,9 +52,9 @@ def answered(repo: Repo, question: str, choice: str) -> Progress:
     """A real answer in the host's dialog, to a question that carries one of the engine's tags."""
     via = "question dialog"
     item, step = open_item(repo), next_step(repo)
-    dialog = step.dialog
-    tag = dialog.question[dialog.question.rindex("[dw ") :] if dialog else None
-    if not dialog or not tag or tag not in question:
+    offer = consent.waiting_offer(repo) if "[dw consent " in question else None
+    dialog = offer.dialog if offer else step.dialog
+    if not dialog or dialog.tag not in question:
         raise DwError("that question is out of date, so the answer was not recorded. See `dw next`.")
     if not dialog.options:
         return person.answer(repo, via, choice)
@@ -63,10 +64,17 @@ def answered(repo: Repo, question: str, choice: str) -> Progress:
         )
     labels = [_letters(label) for label in dialog.options]
     picked = _letters(choice.removesuffix("(Recommended)"))
+    if offer and choice != NOT_YET:
+        return person.answer_offer(
+            repo, offer, dialog.options[labels.index(picked)] if picked in labels else choice
+        )
     if picked in labels[:-1]:
         number = str(labels.index(picked) + 1) if step.step == "design" else ""
-        return person.approve(repo, via, dialog.command.split(), number, code=tag.rstrip("]").split()[-1])
+        return person.approve(
+            repo, via, dialog.command.split(), number, code=dialog.tag.rstrip("]").split()[-1]
+        )
     if choice == NOT_YET:
+        consent.withdraw(repo)
         return Progress(step, remark=NOT_APPROVED)
     sent_back = person.reopen(repo, (item.stage if item else None) or "change", choice)
     return sent_back._replace(remark="That was not an approval.")

@@ -10,7 +10,7 @@ from pathlib import Path
 from donewell.flow.events import ItemEvent, Started
 from donewell.flow.item import Item
 from donewell.flow.stages import WRITABLE
-from donewell.project import journal, store
+from donewell.project import consent, journal, store
 from donewell.project.errors import DwError
 from donewell.project.files import write_atomic
 from donewell.project.repo import Repo
@@ -60,6 +60,7 @@ def record(repo: Repo, item: Item, event: ItemEvent) -> None:
     journal.append(_journal(repo, item.id), event)
     item.apply(event)
     _point(repo, item)
+    consent.withdraw(repo)  # the next yes is for the item's step
 
 
 @contextmanager

@@ -9,10 +9,11 @@ from donewell.flow.item import Item
 from donewell.flow.items import current_item, one_at_a_time, open_item, paused_items, record, working_on
 from donewell.flow.ownership import credit_to_person
 from donewell.flow.questions import consents_needed
-from donewell.flow.steps import next_step, row_for
+from donewell.flow.steps import Step, next_step, row_for
 from donewell.flow.work import Progress, change_tier, checked_text, done
 from donewell.gate import waivers
 from donewell.gate.engine import last_report
+from donewell.project import consent
 from donewell.project.base import choose_base
 from donewell.project.config import CONFIG_NAME
 from donewell.project.errors import DwError
@@ -40,6 +41,12 @@ def approve(
         )
         if not is_due and not code and (policy := _unapproved_policy(repo)):
             return _approve_policy(repo, item, policy)
+        if not code and (offer := consent.waiting_offer(repo)):
+            if not (option := offer.dialog.option(choice)):
+                raise DwError(
+                    f"there is no option {choice}. They are: {'; '.join(offer.dialog.options[:-1])}."
+                )
+            return answer_offer(repo, offer, option)
         pending = item and (item.draft or item.gated)
         if not item or not pending or not (is_due or step == "unverified"):
             raise DwError(_why_no_go(item, step))
@@ -59,8 +66,16 @@ def approve(
     return done(repo)._replace(remark=remark)
 
 
+def answer_offer(repo: Repo, offer: consent.Offer, text: str) -> Progress:
+    consent.record_answer(repo, offer, text)
+    step = Step(step="consent", actor="agent", brief=f"Run `{offer.command}` again, which takes this answer.")
+    return Progress(step, remark=f"Answered '{text}' to: {offer.dialog.question}")
+
+
 def answer(repo: Repo, via: str, text: str) -> Progress:
     text = checked_text(text, "the answer")
+    if offer := consent.waiting_offer(repo):
+        return answer_offer(repo, offer, text)
     if not open_item(repo) and os.path.exists(repo.local_state("question.json")):
         with suppress(FileNotFoundError):
             os.remove(repo.local_state("question.json"))

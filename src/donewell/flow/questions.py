@@ -1,34 +1,11 @@
-"""What a person is asked at each of their steps. The wording is the engine's, so a yes means what it says."""
+"""What a person is asked at each of their steps."""
 
 import os
 
-import msgspec
-
 from donewell.flow.events import Drafted, Gated
 from donewell.flow.item import Item
+from donewell.project.dialog import NOT_YET, Dialog
 from donewell.project.findings import counted, listing
-
-NOT_YET = "Not yet"
-
-
-class Dialog(msgspec.Struct, frozen=True):
-    question: str  # ends in a tag that binds it to this content
-    options: list[str]  # each but the last approves; none for an open question
-    command: str  # what the person types instead, after `/dw:approve`
-
-    @property
-    def at_terminal(self) -> str:
-        return f"dw {'approve ' if self.options else ''}{self.command}".strip()
-
-    def instructions(self) -> str:
-        typed = f"/dw:approve {self.command}".strip()
-        options = ", ".join(f'"{label}"' for label in self.options) or "the likely answers, in your own words"
-        return (
-            "Put this to the person in the host's question dialog, word for word:\n"
-            f"  Question: {self.question}\n  Options: {options}\n"
-            f"With no dialog, end your turn and tell them to type `{typed}`, "
-            f"or `{self.at_terminal}` at a terminal."
-        )
 
 
 def dialog_for(step: str, item: Item) -> Dialog | None:

@@ -8,7 +8,8 @@ import msgspec
 from donewell.flow.briefs import brief_for, documents_at, render
 from donewell.flow.item import Item
 from donewell.flow.items import current_item
-from donewell.flow.questions import Dialog, dialog_for
+from donewell.flow.questions import dialog_for
+from donewell.project.dialog import Dialog
 from donewell.project.repo import Repo
 from donewell.project.snapshot import take_snapshot
 

@@ -41,6 +41,22 @@ class Judgement(msgspec.Struct, frozen=True):
         return replace(self, row=replace(self.row, status=status_of(findings)), findings=findings)
 
 
+class BoundTest(msgspec.Struct, frozen=True):
+    name: str
+    failed_before: bool  # on the base's source
+    passes: bool  # on this tree
+
+
+class Trace(msgspec.Struct, frozen=True):
+    """The evidence for one acceptance criterion."""
+
+    criterion: str
+    text: str
+    # `proven`: its tests pass, and one of them failed before. `passing`: none of them did.
+    state: Literal["proven", "passing", "failing", "unverified", "needs-person"]
+    tests: list[BoundTest] = []
+
+
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Verdict
     tier: int
@@ -53,6 +69,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     files: int
     checks: list[Row]
     findings: list[Finding]
+    criteria: list[Trace] = []  # of the plans that the change holds or that the work item follows
 
     @property
     def blocking(self) -> list[Finding]:

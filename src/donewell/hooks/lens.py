@@ -13,11 +13,15 @@ from donewell.hooks.payload import answer, read_payload
 _NAMED = re.compile(r"^\W*lens[:*` \t]+([a-z-]+)[.*` \t\r]*$", re.IGNORECASE | re.MULTILINE)
 
 
+def lenses_named(prompt: str) -> list[str]:
+    return [name.lower() for name in _NAMED.findall(prompt)]
+
+
 @answers_errors
 def main() -> None:
     given = read_payload()["tool_input"]
     prompt = given.get("prompt") or ""
-    named = {name.lower() for name in _NAMED.findall(prompt)}
+    named = lenses_named(prompt)
     texts = {
         name: kit.lens_text(name)
         for name in kit.lens_names()

@@ -23,6 +23,11 @@ def call_endings(transcript: str) -> dict[str, float]:
     }
 
 
+def first_prompt(transcript: str) -> str:
+    texts = (block.get("text", "") for _, blocks in _rows(transcript) for block in blocks)
+    return next(filter(None, texts), "")
+
+
 def _rows(transcript: str) -> Iterator[tuple[float, list[dict[str, str]]]]:
     if not os.path.isfile(transcript):
         return
@@ -34,4 +39,4 @@ def _rows(transcript: str) -> Iterator[tuple[float, list[dict[str, str]]]]:
             except (ValueError, KeyError):
                 continue  # half written, or a row without a time
             content = row.get("message", {}).get("content")
-            yield moment, content if isinstance(content, list) else []
+            yield moment, content if isinstance(content, list) else [{"text": content or ""}]

@@ -19,7 +19,9 @@ def check(subject: Subject) -> Iterator[Finding]:
     depth = document.field("triage_level").lower()
     if depth not in _APPROACHES:
         remedy = f"Set `triage_level:` to one of {', '.join(_APPROACHES)}."
-        yield subject.block("depth", document.front_lines.get("triage_level", 1), "The depth is unknown.", remedy)
+        yield subject.block(
+            "depth", document.front_lines.get("triage_level", 1), "The depth is unknown.", remedy
+        )
         return
     yield from subject.require("What We're Building", "the problem, for whom, and what changes for them")
     yield from subject.require("Key Decisions", "each decision with its reason", *DECISIONS)
@@ -31,7 +33,9 @@ def check(subject: Subject) -> Iterator[Finding]:
         for block in questions.entries:
             if block.text.endswith("?"):
                 remedy = "Ask it, and record the answer under Key Decisions."
-                yield subject.block("open-question", block.line, f"A question is still open: {block.text}", remedy)
+                yield subject.block(
+                    "open-question", block.line, f"A question is still open: {block.text}", remedy
+                )
 
 
 def _approaches(subject: Subject, depth: str) -> Iterator[Finding]:
@@ -39,12 +43,16 @@ def _approaches(subject: Subject, depth: str) -> Iterator[Finding]:
     if len({words(approach.title) for approach in approaches}) not in _APPROACHES[depth]:
         wanted = "one approach" if depth == "fast-track" else "two or three distinct approaches"
         remedy = "Give each a `###` heading under `## Approaches`. If there is a real choice, the depth is standard."
-        yield subject.block("approaches", home.line if home else 1, f"A {depth} brainstorm has {wanted}.", remedy)
+        yield subject.block(
+            "approaches", home.line if home else 1, f"A {depth} brainstorm has {wanted}.", remedy
+        )
     for approach in approaches if depth != "fast-track" else ():
         for label, spelling in (("tradeoffs", "Trade-offs:"), ("risk", "Main risk:")):
             if not subject.section_at[approach.line].labelled(label):
                 message = f'"{approach.title}" has no `{spelling}`.'
-                yield subject.block("approaches", approach.line, message, f"Add a line that starts with `{spelling}`.")
+                yield subject.block(
+                    "approaches", approach.line, message, f"Add a line that starts with `{spelling}`."
+                )
 
 
 def _designs(subject: Subject, depth: str) -> Iterator[Finding]:

@@ -10,10 +10,13 @@ from donewell.project.findings import Finding, counted
 
 _LISTED = re.compile(r"C(\d+) \([^\n]*?:\d+\) (.*)")
 _CLASSED = re.compile(
-    r"[|*_ ]*(C\d(?:[^a-z]|c|and|to|through)*?)(ALIGNED|JUSTIFIED|NOT[ _]APPLICABLE|N/A|DEBT|VIOLATION|TODO)\b(.*)", re.I
+    r"[|*_ ]*(C\d(?:[^a-z]|c|and|to|through)*?)(ALIGNED|JUSTIFIED|NOT[ _]APPLICABLE|N/A|DEBT|VIOLATION|TODO)\b(.*)",
+    re.I,
 )
 _OPEN_VIOLATION = re.compile(r"\bVIOLATION\b|(?i:(?:^|[:|\u2014-] )\**violation\** ?(?:$|[:|(\u2014-]))")
-_SETTLED = re.compile(r"(?<!not )\b(resolved|fixed|justified|debt|corrected|addressed)\b|\b(no|0|zero) violation", re.I)
+_SETTLED = re.compile(
+    r"(?<!not )\b(resolved|fixed|justified|debt|corrected|addressed)\b|\b(no|0|zero) violation", re.I
+)
 _CLASSES = "ALIGNED, NOT APPLICABLE, `JUSTIFIED, reason` or `DEBT, what is owed`"
 
 
@@ -40,9 +43,13 @@ def _judge(subject: Subject, block: Block, verdict: str, reason: str) -> Iterato
         remedy = "Follow the rule, or class it `JUSTIFIED, reason`, or record it as `DEBT, what is owed`."
         yield subject.block("convention-violation", block.line, f"A violation is open: {row}", remedy)
     elif verdict in ("JUSTIFIED", "DEBT") and not words(reason):
-        yield subject.block("convention-reason", block.line, f"No reason is given: {row}", "Add it on the same line.")
+        yield subject.block(
+            "convention-reason", block.line, f"No reason is given: {row}", "Add it on the same line."
+        )
     elif verdict == "DEBT":
-        yield subject.notice("convention-debt", block.line, f"A rule is knowingly broken: {row}", "Pay it later.")
+        yield subject.notice(
+            "convention-debt", block.line, f"A rule is knowingly broken: {row}", "Pay it later."
+        )
 
 
 def _unclassed(subject: Subject, line: int, listed: dict[str, int], classed: set[int]) -> Iterator[Finding]:
@@ -64,7 +71,9 @@ def _unclassed(subject: Subject, line: int, listed: dict[str, int], classed: set
     if unclassed or unlisted:
         names = _ranges(unclassed) if unclassed else "see below"
         message = f"{counted(len(unclassed or unlisted), 'rule')} of the project to class: {names}."
-        remedy = f"Under `## Convention Compliance`, write lines such as `- C1-C4, C7: ALIGNED`, with {_CLASSES}."
+        remedy = (
+            f"Under `## Convention Compliance`, write lines such as `- C1-C4, C7: ALIGNED`, with {_CLASSES}."
+        )
         remedy += " Add these rules to its list too." if unlisted else ""
         yield subject.block("convention-unclassed", line, message, remedy, "\n".join(unlisted))
 

@@ -37,7 +37,9 @@ def _repeated_ids(subject: Subject, parts: list[tuple[Unit | Criterion, bool]]) 
             message = f"{part.id} is used again, although it was struck."
             yield subject.block("reused-id", part.line, message, "Take the next free number.")
         else:
-            yield subject.block("duplicate-id", part.line, f"{part.id} is defined twice.", "Take the next free number.")
+            yield subject.block(
+                "duplicate-id", part.line, f"{part.id} is defined twice.", "Take the next free number."
+            )
 
 
 def _formats(subject: Subject) -> Iterator[Finding]:
@@ -49,17 +51,23 @@ def _formats(subject: Subject) -> Iterator[Finding]:
         yield level("two-formats", 1, message, "Keep the format that it had first, and delete the other.")
     elif document.field("output").lower() == "html" and not is_page(document.path):
         line = document.front_lines["output"]
-        yield subject.notice("not-rendered", line, "This is the draft of a page.", "When it passes, run `dw render` on it.")
+        yield subject.notice(
+            "not-rendered", line, "This is the draft of a page.", "When it passes, run `dw render` on it."
+        )
 
 
 def _drawings(subject: Subject) -> Iterator[Finding]:
     for fence in subject.document.fences:
         if fence.language == "wireframe" and subject.document.kind != "brainstorm":
             message = "A wireframe is only directional, so it belongs in a brainstorm."
-            yield subject.block("wireframe", fence.line, message, "Move it there, or state what it shows as criteria.")
+            yield subject.block(
+                "wireframe", fence.line, message, "Move it there, or state what it shows as criteria."
+            )
         elif fence.language == "svg":
             from donewell.documents.html.svg import clean_svg
 
             if clean_svg(fence.text, "") is None:
                 message = "This drawing is not well-formed SVG, so a page shows it as text."
-                yield subject.notice("drawing", fence.line, message, "Close every tag, and write `&` as `&amp;`.")
+                yield subject.notice(
+                    "drawing", fence.line, message, "Close every tag, and write `&` as `&amp;`."
+                )

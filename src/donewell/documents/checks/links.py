@@ -9,7 +9,9 @@ from donewell.documents.paths import FOLDERS, follow
 from donewell.documents.text import without_code, words
 from donewell.project.findings import Finding
 
-_LINK = re.compile(r"\[[^\[\]]*\]\((<[^<>]*>|(?:[^\s()\[]|\([^\s()]*\))+)(?: \"[^\"]*\")?\)|^\[[^^\[\]]+\]: (\S+)$")
+_LINK = re.compile(
+    r"\[[^\[\]]*\]\((<[^<>]*>|(?:[^\s()\[]|\([^\s()]*\))+)(?: \"[^\"]*\")?\)|^\[[^^\[\]]+\]: (\S+)$"
+)
 _ELSEWHERE = re.compile(r"[a-z][a-z0-9+-]*:|//", re.IGNORECASE)
 _REMEDY = "Correct the link, or remove it."
 
@@ -18,9 +20,15 @@ def check(subject: Subject) -> Iterator[Finding]:
     document = subject.document
     for field in ("origin", "spec"):
         target = document.field(field)
-        if re.search(r"/|\.md$|\.html$", target) and not _ELSEWHERE.match(target) and not _exists(subject, target):
+        if (
+            re.search(r"/|\.md$|\.html$", target)
+            and not _ELSEWHERE.match(target)
+            and not _exists(subject, target)
+        ):
             level = subject.block if subject.strict or field == "spec" else subject.notice
-            yield level("dead-link", document.front_lines[field], f"`{field}: {target}` does not exist.", _REMEDY)
+            yield level(
+                "dead-link", document.front_lines[field], f"`{field}: {target}` does not exist.", _REMEDY
+            )
     links = [
         (block.line, (link[1] or link[2]).strip("<>"))
         for block in document.blocks
@@ -40,7 +48,9 @@ def check(subject: Subject) -> Iterator[Finding]:
             continue
         if not (_exists(subject, path) if path else _squeezed(anchor) in anchors):
             # Research is kept out of git, so another checkout may rightly lack it.
-            level = subject.notice if f"{FOLDERS['research'].removeprefix('docs/')}/" in path else subject.block
+            level = (
+                subject.notice if f"{FOLDERS['research'].removeprefix('docs/')}/" in path else subject.block
+            )
             yield level("dead-link", line, f"The link to `{link}` leads nowhere.", _REMEDY)
 
 
@@ -50,7 +60,9 @@ def _exists(subject: Subject, target: str) -> bool:
 
 def _anchors(document: Document) -> set[str]:
     names = [section.title for section in document.sections] + [unit.id for unit in document.units]
-    return {_squeezed(name) for name in ("", "top", *names, *(criterion.id for criterion in document.criteria))}
+    return {
+        _squeezed(name) for name in ("", "top", *names, *(criterion.id for criterion in document.criteria))
+    }
 
 
 def _squeezed(name: str) -> str:

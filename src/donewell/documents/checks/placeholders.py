@@ -15,7 +15,9 @@ _LEFT_OPEN = re.compile(
 )
 _HINTS = ("tb", "todo", "fixme", "???", "{{", "[", "<", "lorem", "to be de", "...", "…")
 # The whole of a block, or of what follows its id or label.
-_UNWRITTEN = re.compile(r"(?:(?:AC|U)\d+\W{1,5})?(\[[a-z][^\[\]]{3,}\]|<[a-z][^<>:]* [^<>=]*>|tbd|todo|\.\.\.|…)", re.I)
+_UNWRITTEN = re.compile(
+    r"(?:(?:AC|U)\d+\W{1,5})?(\[[a-z][^\[\]]{3,}\]|<[a-z][^<>:]* [^<>=]*>|tbd|todo|\.\.\.|…)", re.I
+)
 _QUOTED = re.compile(r'"[^"]*"|“[^“”]*”')
 
 

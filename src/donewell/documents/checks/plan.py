@@ -27,7 +27,9 @@ _PROGRAM = re.compile(
 
 
 def check(subject: Subject) -> Iterator[Finding]:
-    yield from subject.require("What We're NOT Doing", "what a reader might expect and will not get", *EXCLUSIONS)
+    yield from subject.require(
+        "What We're NOT Doing", "what a reader might expect and will not get", *EXCLUSIONS
+    )
     yield from _coverage(subject)
     yield from _literal_code(subject)
     if subject.strict:
@@ -40,7 +42,9 @@ def _coverage(subject: Subject) -> Iterator[Finding]:
     linked = {c.id: spec for spec in linked_spec(subject.repo, plan) for c in spec.criteria}
     lines = dict.fromkeys(linked, plan.front_lines.get("spec", 1)) | {c.id: c.line for c in plan.criteria}
     if not lines:
-        remedy = "List them under `## Acceptance Criteria` as `- AC1: ...`, or link a spec with `spec: FOLDER`."
+        remedy = (
+            "List them under `## Acceptance Criteria` as `- AC1: ...`, or link a spec with `spec: FOLDER`."
+        )
         yield subject.block("no-criteria", 1, "The plan has no acceptance criteria.", remedy)
     for criterion in plan.criteria:
         if criterion.id in linked:
@@ -56,7 +60,9 @@ def _coverage(subject: Subject) -> Iterator[Finding]:
         for name in unit.criteria:
             if name not in known:
                 message = f"{unit.id} covers {name}, which is not a criterion."
-                yield subject.block("unknown-criterion", unit.line, message, f"Correct the id, or add {name}.")
+                yield subject.block(
+                    "unknown-criterion", unit.line, message, f"Correct the id, or add {name}."
+                )
 
 
 def _literal_code(subject: Subject) -> Iterator[Finding]:
@@ -91,7 +97,9 @@ def _phases(subject: Subject) -> Iterator[Finding]:
     for unit in plan.live_units:
         if not unit.phase:
             message = f"{unit.id} is in no phase, and a comprehensive plan runs phase by phase."
-            yield subject.block("phase", unit.line, message, "Put it under a heading such as `### Phase 1: Title`.")
+            yield subject.block(
+                "phase", unit.line, message, "Put it under a heading such as `### Phase 1: Title`."
+            )
     for section in plan.sections:
         if PHASE.match(section.title) and not section.labelled("gate"):
             remedy = "End it with `Phase gate:` and what must hold before the next phase starts."

@@ -54,7 +54,9 @@ def _requirement(subject: Subject) -> Iterator[Finding]:
         remedy = "List them under `## Acceptance Criteria` as `- AC1: ...`, each one true or false."
         yield subject.block("no-criteria", 1, "The requirement has no acceptance criteria.", remedy)
     number = requirement_number(document.path)
-    siblings = [path for path in _siblings(subject) if os.path.splitext(path)[0] != os.path.splitext(document.path)[0]]
+    siblings = [
+        path for path in _siblings(subject) if os.path.splitext(path)[0] != os.path.splitext(document.path)[0]
+    ]
     if twin := next((path for path in siblings if requirement_number(path) == number), None):
         yield subject.block("duplicate-id", 1, f"FR{number} is also {twin}.", "Take the next free number.")
     others = [read_document(subject.repo, path) for path in siblings]
@@ -63,8 +65,12 @@ def _requirement(subject: Subject) -> Iterator[Finding]:
         if criterion.id in taken:
             free = max(int(name[2:]) for name in (*taken, *(own.id for own in document.criteria))) + 1
             message = f"{criterion.id} is also defined in {taken[criterion.id]}."
-            yield subject.block("duplicate-id", criterion.line, message, f"Ids are shared by the spec: AC{free} is free.")
-        if (opinion := _OPINION.search(without_code(criterion.text))) and not re.search(r"\d", criterion.text):
+            yield subject.block(
+                "duplicate-id", criterion.line, message, f"Ids are shared by the spec: AC{free} is free."
+            )
+        if (opinion := _OPINION.search(without_code(criterion.text))) and not re.search(
+            r"\d", criterion.text
+        ):
             message = f'{criterion.id} says "{opinion[0]}", which a test cannot find true or false.'
             yield subject.notice("vague-criterion", criterion.line, message, "Name what can be observed.")
 
@@ -76,9 +82,13 @@ def _index(subject: Subject) -> Iterator[Finding]:
     named = set(numbered("FR", home.text if home else document.text))
     files = {requirement_number(path) for path in _siblings(subject)}
     for number in sorted((named - files) if named | files else {1}):
-        yield subject.block("requirements", line, f"FR{number} has no file.", "Run `dw new requirement TITLE --spec FOLDER`.")
+        yield subject.block(
+            "requirements", line, f"FR{number} has no file.", "Run `dw new requirement TITLE --spec FOLDER`."
+        )
     for number in sorted(files - named):
-        yield subject.block("requirements", line, f"FR{number} is not listed.", "Link it under `## Functional Requirements`.")
+        yield subject.block(
+            "requirements", line, f"FR{number} is not listed.", "Link it under `## Functional Requirements`."
+        )
 
 
 def _tested(subject: Subject) -> Iterator[Finding]:
@@ -88,4 +98,6 @@ def _tested(subject: Subject) -> Iterator[Finding]:
     if untested := [name for name in criteria if name not in named]:
         home = document.section("Coverage")
         message = f"No test is named for {listing(untested, 20)}."
-        yield subject.block("uncovered-criterion", home.line if home else 1, message, "Add a line for each under Coverage.")
+        yield subject.block(
+            "uncovered-criterion", home.line if home else 1, message, "Add a line for each under Coverage."
+        )

@@ -26,7 +26,9 @@ class Subject:
     def section_at(self) -> dict[int, Section]:
         return {section.line: section for section in self.document.sections}
 
-    def report(self, level: Level, rule: str, line: int, message: str, remedy: str, detail: str = "") -> Finding:
+    def report(
+        self, level: Level, rule: str, line: int, message: str, remedy: str, detail: str = ""
+    ) -> Finding:
         path, line = self.document.path, self.document.file_line(line)
         return finding(f"document/{rule}", level, message, remedy, path=path, line=line, detail=detail)
 
@@ -43,6 +45,8 @@ class Subject:
         """A finding unless the section exists and says something."""
         section = self.document.section(title, *other_titles)
         if not section:
-            yield self.block("missing-section", 1, f'There is no "{title}" section.', f"Add `## {title}`: {holding}.")
+            yield self.block(
+                "missing-section", 1, f'There is no "{title}" section.', f"Add `## {title}`: {holding}."
+            )
         elif not section.text.strip("-\n "):
             yield self.block("missing-section", section.line, f'"{title}" is empty.', f"Write {holding}.")

@@ -18,10 +18,14 @@ _VERIFY_REMEDY = "Write ``Verify: `command` ``, with a command that fails until 
 def check(subject: Subject) -> Iterator[Finding]:
     units = subject.document.live_units
     if not units:
-        yield subject.block("no-units", 1, "The plan has no units.", "Add one under a heading such as `### U1 — Title`.")
+        yield subject.block(
+            "no-units", 1, "The plan has no units.", "Add one under a heading such as `### U1 — Title`."
+        )
     for unit in units:
         if not unit.title:
-            yield subject.block("unit-title", unit.line, f"{unit.id} has no title.", f"Write `### {unit.id} — Title`.")
+            yield subject.block(
+                "unit-title", unit.line, f"{unit.id} has no title.", f"Write `### {unit.id} — Title`."
+            )
         yield from _verify(subject, unit)
         if subject.strict:
             yield from _details(subject, unit)
@@ -53,7 +57,9 @@ def _details(subject: Subject, unit: Unit) -> Iterator[Finding]:
     for path in unit.files:
         if _INEXACT.search(path) and not path.startswith("[TODO"):
             message = f"{unit.id} names `{path}`, which is not an exact path."
-            yield subject.block("unit-files", unit.line, message, "Name each file from the repository's root.")
+            yield subject.block(
+                "unit-files", unit.line, message, "Name each file from the repository's root."
+            )
     if not subject.section_at[unit.line].labelled("scenarios"):
         remedy = "Add `Test scenarios:` and a list of what a test will observe."
         yield subject.block("unit-scenarios", unit.line, f"{unit.id} has no test scenarios.", remedy)
@@ -66,11 +72,19 @@ def _revived_ids(subject: Subject) -> Iterator[Finding]:
     if not committed or committed == plan.text.rstrip("\n") or not re.search(r"~~|\(superseded", committed):
         return
     try:
-        struck = {unit.id: words(unit.title) for unit in parse_document(plan.path, committed).units if unit.struck}
+        struck = {
+            unit.id: words(unit.title) for unit in parse_document(plan.path, committed).units if unit.struck
+        }
     except DwError:
         return  # what was committed is not this check's concern
     still_struck = {unit.id for unit in plan.units if unit.struck}
     for unit in plan.live_units:
-        if unit.id in struck and unit.id not in still_struck and not struck[unit.id].startswith(words(unit.title)):
+        if (
+            unit.id in struck
+            and unit.id not in still_struck
+            and not struck[unit.id].startswith(words(unit.title))
+        ):
             message = f"{unit.id} was struck in the committed plan, and now names other work."
-            yield subject.block("reused-id", unit.line, message, "Keep the struck unit, and take the next free number.")
+            yield subject.block(
+                "reused-id", unit.line, message, "Keep the struck unit, and take the next free number."
+            )

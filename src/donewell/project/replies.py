@@ -1,0 +1,51 @@
+"""What subagents said as they finished, taken from the host and not from the main agent's retelling."""
+
+import os
+import shutil
+
+import msgspec
+
+from donewell.project import store
+from donewell.project.findings import digest
+from donewell.project.repo import Repo
+
+MAX_REPLY_CHARACTERS = 100_000
+
+
+class Reply(msgspec.Struct, frozen=True):
+    agent: str  # a role, or the host's name for another agent
+    lens: str
+    text: str
+    tree: str  # the identity of the working tree when it finished
+    relayed: bool = False  # by `dw reply`, where no hook sees a subagent finish
+
+    @property
+    def speaker(self) -> str:
+        return self.lens or self.agent
+
+
+def expect_replies(repo: Repo) -> None:
+    """Begin afresh. The hook keeps replies only while this folder exists."""
+    forget_replies(repo)
+    os.makedirs(repo.local_state("replies"))
+
+
+def is_expecting_replies(repo: Repo) -> bool:
+    return os.path.isdir(repo.local_state("replies"))
+
+
+def forget_replies(repo: Repo) -> None:
+    shutil.rmtree(repo.local_state("replies"), ignore_errors=True)
+
+
+def keep_reply(repo: Repo, reply: Reply) -> None:
+    """A speaker's later reply replaces its earlier one."""
+    store.save(repo.local_state("replies", f"{digest(reply.agent, reply.lens)}.json"), reply)
+
+
+def replies(repo: Repo) -> list[Reply]:
+    names = os.listdir(repo.local_state("replies")) if is_expecting_replies(repo) else []
+    stored = (
+        store.load(repo.local_state("replies", name), Reply) for name in names if name.endswith(".json")
+    )
+    return sorted(filter(None, stored), key=lambda reply: reply.speaker)
