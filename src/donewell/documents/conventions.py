@@ -18,7 +18,8 @@ _INCLUDE = re.compile(r"(?<![^\s(])@([\w./-]*\w)")
 _DEEPEST_INCLUDE = 5
 # Every list item is a rule. A paragraph or a table row is one unless it only describes.
 _DIRECTIVE = re.compile(
-    r"\b(must|never|always|should|shall|do not|don.t|avoid|prefer|only|required?|forbidden|ensure|make sure)\b"
+    r"\b(must|never|always|should|shall|do not|don.t|avoid|prefer|only|required?|forbidden"
+    r"|ensure|make sure)\b"
     r"|(?:^|[.:,] )[*_]*(use|run|keep|write|add|put|follow|no|all|every|each|we|commit|update|name|test)\b",
     re.IGNORECASE,
 )

@@ -11,10 +11,10 @@ from donewell.project.errors import DwError
 from donewell.project.repo import Repo
 
 # Words that any ask may have, whatever it is about.
-_COMMON = """a about add after all allow also an and any are as at be brainstorm but by can change create do does
-feat feature fix for from get have how i if implement implementation improve in into is it its let make me my need
-new not of on or our plan please refactor research should so support that the their them then there this to up
-update use user want we what when where which why will with work would you"""
+_COMMON = """a about add after all allow also an and any are as at be brainstorm but by can change create
+do does feat feature fix for from get have how i if implement implementation improve in into is it its let
+make me my need new not of on or our plan please refactor research should so support that the their them then
+there this to up update use user want we what when where which why will with work would you"""
 
 
 def recent_documents(repo: Repo, kind: str, topic: str, days: int = 14) -> list[str]:

@@ -51,9 +51,7 @@ def read_units(outline: Outline) -> list[Unit]:
         own = Section(section.title, section.level, section.line, section.end, "", blocks)
         phase = phases[at - 1] if (at := bisect_right(phase_lines, section.line)) else None
         title, struck = _undress(heading)
-        named = " ".join(
-            [title, *(without_code(b.text) if not b.label == "covers" else b.text for b in blocks)]
-        )
+        named = " ".join([title, *(b.text if b.label == "covers" else without_code(b.text) for b in blocks)])
         units.append(
             Unit(
                 id=f"U{int(heading[2])}",

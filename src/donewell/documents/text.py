@@ -30,7 +30,8 @@ def shortened(text: str, most: int = 70) -> str:
 def numbered(prefix: str, text: str) -> list[int]:
     """The numbers that a text names, as in `AC1, AC3-AC5`."""
     found: list[int] = []
-    span = rf"\b{prefix}-?(\d{{1,5}})(?!\d)(?:(?: ?(?:[{DASHES}]|\.\.|to|through) ?{prefix}-?|[-\u2013]|\.\.)(\d{{1,5}})\b)?"
+    up_to = rf" ?(?:[{DASHES}]|\.\.|to|through) ?{prefix}-?|[-\u2013]|\.\."
+    span = rf"\b{prefix}-?(\d{{1,5}})(?!\d)(?:(?:{up_to})(\d{{1,5}})\b)?"
     for first, last in re.findall(span, text, re.IGNORECASE):
         found += range(int(first), min(max(int(first), int(last or first)), int(first) + 999) + 1)
     return list(dict.fromkeys(found))

@@ -42,7 +42,7 @@ def _approaches(subject: Subject, depth: str) -> Iterator[Finding]:
     approaches, home = subject.document.approaches, subject.document.section("Approaches")
     if len({words(approach.title) for approach in approaches}) not in _APPROACHES[depth]:
         wanted = "one approach" if depth == "fast-track" else "two or three distinct approaches"
-        remedy = "Give each a `###` heading under `## Approaches`. If there is a real choice, the depth is standard."
+        remedy = "Give each a `###` heading under `## Approaches`. A real choice needs the standard depth."
         yield subject.block(
             "approaches", home.line if home else 1, f"A {depth} brainstorm has {wanted}.", remedy
         )
@@ -71,5 +71,5 @@ def _designs(subject: Subject, depth: str) -> Iterator[Finding]:
                 "designs",
                 home.line if home else document.front_lines["new_interface"],
                 f'A new interface is designed three ways, and "{design}" is missing.',
-                f"Under `## Interface Designs`, add `### {design}`: its signatures, a call, and what it costs.",
+                f"Under `## Interface Designs`, add `### {design}`: its signatures, a call, and its cost.",
             )

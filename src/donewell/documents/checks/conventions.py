@@ -10,7 +10,8 @@ from donewell.project.findings import Finding, counted
 
 _LISTED = re.compile(r"C(\d+) \([^\n]*?:\d+\) (.*)")
 _CLASSED = re.compile(
-    r"[|*_ ]*(C\d(?:[^a-z]|c|and|to|through)*?)(ALIGNED|JUSTIFIED|NOT[ _]APPLICABLE|N/A|DEBT|VIOLATION|TODO)\b(.*)",
+    r"[|*_ ]*(C\d(?:[^a-z]|c|and|to|through)*?)"
+    r"(ALIGNED|JUSTIFIED|NOT[ _]APPLICABLE|N/A|DEBT|VIOLATION|TODO)\b(.*)",
     re.I,
 )
 _OPEN_VIOLATION = re.compile(r"\bVIOLATION\b|(?i:(?:^|[:|\u2014-] )\**violation\** ?(?:$|[:|(\u2014-]))")

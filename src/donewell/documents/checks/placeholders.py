@@ -11,7 +11,8 @@ from donewell.project.findings import Finding
 _SCAFFOLD = re.compile(r"\[TODO:[^\[\]]*\]?")
 _LEFT_OPEN = re.compile(
     r"\b(?:TBD|TBC)\b|\b(?:TODO|FIXME)(?=:|\W?$)|\?\?\?|\{\{[^{}]*\}\}|\[NEEDS CLARIFICATION"
-    r"|(?i:\blorem ipsum|\bto be (?:determined|decided)\b|[<\[](?:placeholder|fill in|todo|insert )[^<>\[\]]*[>\]](?!\())"
+    r"|(?i:\blorem ipsum|\bto be (?:determined|decided)\b)"
+    r"|(?i:[<\[](?:placeholder|fill in|todo|insert )[^<>\[\]]*[>\]](?!\())"
 )
 _HINTS = ("tb", "todo", "fixme", "???", "{{", "[", "<", "lorem", "to be de", "...", "…")
 # The whole of a block, or of what follows its id or label.

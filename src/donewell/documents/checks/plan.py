@@ -75,10 +75,11 @@ def _literal_code(subject: Subject) -> Iterator[Finding]:
     for fence in plan.fences:
         before = bisect_right(lines, fence.line)
         if _is_code(fence) and fence.line not in commands and not (before and marks[lines[before - 1]]):
+            opening = shortened(fence.text.strip().partition("\n")[0], 40)
             yield subject.block(
                 "literal-code",
                 fence.line,
-                f"Literal code has no **Code-shape decision:** above it: {shortened(fence.text.strip().partition(chr(10))[0], 40)}",
+                f"Literal code has no **Code-shape decision:** above it: {opening}",
                 "State the decision in words or in a `text` fence. If the shape of the code is the decision, "
                 "put `**Code-shape decision:** why` above it.",
             )
