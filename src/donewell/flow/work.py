@@ -41,6 +41,7 @@ class Progress(NamedTuple):
 def start(
     repo: Repo, ask: str, *, folder: str = "", tier: int = 0, only: Stage | None = None, output: str = "md"
 ) -> Step:
+    from donewell.project.committing import refuse_during_git_operation
     from donewell.project.trees import keep
 
     ask = checked_text(ask, "the ask")
@@ -142,13 +143,6 @@ def checked_text(text: str, what: str) -> str:
             f"{what} is over {MAX_TEXT_CHARACTERS:,} characters. Put the detail in a file, and name that."
         )
     return scrub(os.fsencode(text).decode(errors="replace").strip())  # it may end up in a commit
-
-
-def refuse_during_git_operation(repo: Repo) -> None:
-    if operation := repo.operation_in_progress():
-        raise DwError(
-            f"a {operation} is in progress. Finish it, or run `git {operation} --abort`, then try again."
-        )
 
 
 def _started(repo: Repo, ask: str, folder: str, tier: int, only: Stage | None) -> events.Started:
