@@ -24,7 +24,8 @@ _PARTS = {
 }
 _OPINION = re.compile(
     r"\b(user.friendly|intuitive(ly)?|reasonabl[ey]|appropriate(ly)?|properly|gracefully"
-    r"|as needed|if possible|(is|be|are|feels?) (fast|easy|robust|scalable|efficient)\b(?!-)|works? (well|correctly))\b",
+    r"|as needed|if possible|works? (well|correctly)"
+    r"|(is|be|are|feels?) (fast|easy|robust|scalable|efficient)\b(?!-))\b",
     re.IGNORECASE,
 )
 
