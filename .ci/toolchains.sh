@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs Go and Rust for `make test-hosts`, unless the machine has them.
+# Installs Go, Rust, gh and glab for `make test-hosts`, unless the machine has them.
 set -eu
 
 # provide PROGRAM CONDA_PACKAGE DEBIAN_PACKAGE
@@ -19,3 +19,5 @@ provide() {
 
 provide go go-nocgo=1.26 golang-go
 provide cargo rust cargo
+provide gh gh gh
+provide glab glab glab
