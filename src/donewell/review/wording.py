@@ -1,0 +1,69 @@
+"""Puts remarks into words, for a terminal or a conversation."""
+
+from collections import Counter
+
+from donewell.documents.text import shortened
+from donewell.project.findings import counted
+from donewell.project.terminal import printable
+from donewell.review.remarks import Merged, Remark
+
+_MOST_REMARKS = 12
+_MOST_CHARACTERS = 300
+_MOST_STRAYS = 10
+
+
+def describe_remarks(remarks: list[Remark]) -> str:
+    """A line for each, and at most a dozen."""
+    rows = [
+        f"- {remark.severity} {remark.anchor} [{remark.id}] {_one_line(remark.text)}"
+        for remark in remarks[:_MOST_REMARKS]
+    ]
+    if rest := remarks[_MOST_REMARKS:]:
+        rows.append(f"- and {len(rest)} more")
+    return printable("\n".join(rows))
+
+
+def describe_merged(merged: Merged) -> str:
+    """The whole result, as Markdown that reads well unrendered."""
+    sections: dict[str, list[str]] = {}
+    for remark in merged.findings:
+        sections.setdefault(remark.severity, []).append(_in_full(remark))
+    sections["Suppressed"] = [
+        f"- `{remark.anchor}` {remark.severity} {_facts(remark)} {_one_line(remark.text)}"
+        for remark in merged.suppressed
+    ]
+    sections["Dropped"] = [
+        f"- {stray.vote.severity} ({stray.vote.reviewer}; {stray.fault}) {_one_line(stray.vote.text)}"
+        for stray in merged.strays[:_MOST_STRAYS]
+    ]
+    sections["Looks Good"] = [f"- {_one_line(text)}" for text in merged.looks_good]
+    parts = [f"## {title}\n" + "\n".join(rows) for title, rows in sections.items() if rows]
+    return printable("\n\n".join([*parts, totals(merged)]))
+
+
+def totals(merged: Merged) -> str:
+    found = counted(len(merged.findings), "finding") if merged.findings else "No findings"
+    blocking = f" ({len(merged.blocking)} blocking)" if merged.blocking else ""
+    parts = [f"{found}{blocking} from {counted(len(merged.reviewers), 'reviewer')}"]
+    if merged.suppressed:
+        parts.append(f"{len(merged.suppressed)} suppressed for low confidence")
+    if faults := Counter(stray.fault for stray in merged.strays):
+        causes = ", ".join(f"{fault}: {number}" for fault, number in sorted(faults.items()))
+        parts.append(f"{merged.dropped} dropped ({causes})")
+    return "; ".join(parts) + "."
+
+
+def _in_full(remark: Remark) -> str:
+    rows = [f"- `{remark.anchor}` {_facts(remark)} {remark.text}"]
+    others = {vote.text: vote.reviewer for vote in remark.votes if vote.text != remark.text}
+    rows += [f"- {reviewer}: {text}" for text, reviewer in others.items()]
+    return "\n".join(rows).replace("\n", "\n  ")
+
+
+def _facts(remark: Remark) -> str:
+    outside = "; outside the diff" if remark.off_diff else ""
+    return f"[{remark.id}] (confidence {remark.confidence}; {', '.join(remark.reviewers)}{outside})"
+
+
+def _one_line(text: str) -> str:
+    return shortened(" ".join(text.split()), _MOST_CHARACTERS)
