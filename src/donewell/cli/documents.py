@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 
 from donewell.cli.output import print_json
 from donewell.project.findings import Finding, counted
@@ -86,13 +87,16 @@ def render_options(parser: argparse.ArgumentParser) -> None:
 
 
 def render_command(options: argparse.Namespace) -> int:
-    from donewell.documents.html import preview, to_html, to_markdown
+    from donewell.documents.html.converting import BACKUP_SUFFIX, preview, to_html, to_markdown
 
     repo, path = _locate(options.file)
     if options.to:
         preview(repo, path, options.to)
         return _written(None, [options.to], options)
-    return _written(repo, [(to_markdown if options.edit else to_html)(repo, path)], options)
+    written = (to_markdown if options.edit else to_html)(repo, path)
+    if os.path.exists(backup := f"{os.path.splitext(options.file)[0]}.html{BACKUP_SUFFIX}"):
+        print(f"The page as it was written is kept as {backup}. Compare, then delete it.", file=sys.stderr)
+    return _written(repo, [written], options)
 
 
 def _locate(file: str) -> tuple[Repo | None, str]:

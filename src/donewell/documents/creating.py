@@ -4,7 +4,7 @@ import datetime
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from string import Template
 
@@ -85,7 +85,7 @@ def new_document(
             values |= prepare_research(repo, " ".join(str(values["ask"]).split()) or title)
         if kind in DEPTHS:
             values["conventions"] = _conventions(repo)
-        choices = {depth, values["output"], "interface" if interface else "undecided"}
+        choices = {depth, output, "interface" if interface else "undecided"}
         values["category"] = slug(str(values.get("category") or "general"))
         name = _NAMES[kind].format_map(values)
         files = {f"{FOLDERS[kind]}/{name}.md": _fill(kind, values, choices)}
@@ -108,11 +108,11 @@ def _validate(kind: str, title: str, depth: str | None) -> str:
     return depth
 
 
-def _fill(name: str, values: Values, choices: set[object] | None = None) -> str:
+def _fill(name: str, values: Values, choices: Collection[str] = ()) -> str:
     """A line of front matter whose value is empty is left out."""
     template = (TEMPLATES / f"{name}.md").read_text(encoding="utf-8")
     template = _OPTIONAL.sub(
-        lambda part: part[2] if set(part[1].split()) & (choices or set()) else "", template
+        lambda part: part[2] if set(part[1].split()).intersection(choices) else "", template
     )
     front, divider, body = template.partition("\n---\n")
     front = Template(front).safe_substitute({key: yaml_value(value) for key, value in values.items()})

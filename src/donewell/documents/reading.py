@@ -45,12 +45,12 @@ def parse_document(path: str, text: str) -> Document:
     if "\0" in text:
         raise DwError(f"{path} is not UTF-8 text. Save the file as UTF-8.")
     if not is_page(path):
-        return _parse_markdown(path, text)
+        return parse_markdown(path, text)
     from donewell.documents.html.source import read_page
 
     _refuse_past(MAX_PAGE_BYTES, len(text), path)
-    markdown, file_lines, faults = read_page(text)
-    document = _parse_markdown(path, markdown)
+    markdown, file_lines, faults = read_page(path, text)
+    document = parse_markdown(path, markdown)
     return replace(document, file_lines=file_lines, faults=document.faults + faults)
 
 
@@ -59,7 +59,7 @@ def _refuse_past(limit: int, size: int, path: str) -> None:
         raise DwError(f"{path} is too large: the limit is {limit:,} bytes. Split it into smaller documents.")
 
 
-def _parse_markdown(path: str, text: str) -> Document:
+def parse_markdown(path: str, text: str) -> Document:
     _refuse_past(MAX_MARKDOWN_BYTES, len(text), path)
     lines = [line.rstrip() for line in text.replace("\u00a0", " ").split("\n")]
     front = read_front(lines)
@@ -101,5 +101,6 @@ def _kind_by_fields(front: dict[str, Any]) -> str | None:
 
 def _digest(lines: list[str]) -> str:
     """Blind to what an editor changes unasked: line ends, and blank lines at either end."""
-    text = re.sub(r"\A---\n---\n", "", "\n".join(lines).strip("\n"))
+    text = "\n".join(lines).strip("\n")
+    text = re.sub(r"\A---\n---(?:\n+|\Z)", "", text)  # front matter that held only `output:`
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]

@@ -14,6 +14,11 @@ def words(text: str) -> str:
     return " ".join(_WORD.findall(text.casefold().replace("'", "").replace("\u2019", "")))
 
 
+def squeezed(name: str) -> str:
+    """What a heading and any spelling of its anchor have in common."""
+    return words(name).replace(" ", "")
+
+
 def code_spans(text: str) -> list[str]:
     return [span[2].strip() for span in CODE_SPAN.finditer(text)]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from donewell.documents.checks.subject import Subject
 from donewell.documents.model import Criterion, Unit
 from donewell.documents.paths import is_page, on_disk, stem
-from donewell.project.findings import Finding
+from donewell.project.findings import Finding, listing
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -66,8 +66,11 @@ def _drawings(subject: Subject) -> Iterator[Finding]:
         elif fence.language == "svg":
             from donewell.documents.html.svg import clean_svg
 
-            if clean_svg(fence.text, "") is None:
+            if not (drawing := clean_svg(fence.text, "")):
                 message = "This drawing is not well-formed SVG, so a page shows it as text."
                 yield subject.notice(
                     "drawing", fence.line, message, "Close every tag, and write `&` as `&amp;`."
                 )
+            elif drawing.left_out:
+                message = f"A page leaves these out of this drawing: {listing(drawing.left_out)}."
+                yield subject.notice("drawing", fence.line, message, "Draw with shapes, text and markers.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from donewell.documents.checks.subject import Subject
 from donewell.documents.model import Document
 from donewell.documents.paths import FOLDERS, follow
-from donewell.documents.text import without_code, words
+from donewell.documents.text import squeezed, without_code
 from donewell.project.findings import Finding
 
 _LINK = re.compile(
@@ -46,7 +46,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         path = re.sub(r"(:\d[\d-]*|\?.*)$", "", path)
         if _ELSEWHERE.match(path) or re.sub(r"^(\.{0,2}/)+", "", path) in planned:
             continue
-        if not (_exists(subject, path) if path else _squeezed(anchor) in anchors):
+        if not (_exists(subject, path) if path else squeezed(anchor) in anchors):
             # Research is kept out of git, so another checkout may rightly lack it.
             level = (
                 subject.notice if f"{FOLDERS['research'].removeprefix('docs/')}/" in path else subject.block
@@ -61,9 +61,5 @@ def _exists(subject: Subject, target: str) -> bool:
 def _anchors(document: Document) -> set[str]:
     names = [section.title for section in document.sections] + [unit.id for unit in document.units]
     return {
-        _squeezed(name) for name in ("", "top", *names, *(criterion.id for criterion in document.criteria))
+        squeezed(name) for name in ("", "top", *names, *(criterion.id for criterion in document.criteria))
     }
-
-
-def _squeezed(name: str) -> str:
-    return words(name).replace(" ", "")
