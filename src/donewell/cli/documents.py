@@ -4,6 +4,8 @@ import argparse
 import os
 import sys
 
+from msgspec.structs import replace
+
 from donewell.cli.output import print_json
 from donewell.project.findings import Finding, counted
 from donewell.project.repo import Repo
@@ -28,6 +30,8 @@ def check_command(options: argparse.Namespace) -> int:
     kind = documents[0].kind if len(documents) == 1 else "folder"
     units = documents[0].live_units if kind == "plan" else []
     if options.json:
+        in_file = documents[0].file_line
+        units = [replace(unit, line=in_file(unit.line), end=in_file(unit.end)) for unit in units]
         verdict = "fail" if blocks else "pass"
         print_json({"path": path, "kind": kind, "verdict": verdict, "findings": findings, "units": units})
     else:

@@ -1,9 +1,18 @@
 """Finds the units, criteria and approaches in an outline."""
 
 import re
-from bisect import bisect_right
+from itertools import pairwise
 
-from donewell.documents.model import Approach, Block, Criterion, Section, Unit, find_section, subsections
+from donewell.documents.model import (
+    Approach,
+    Block,
+    Criterion,
+    Section,
+    Unit,
+    find_section,
+    labelled,
+    subsections,
+)
 from donewell.documents.outline import Outline
 from donewell.documents.text import CODE_SPAN, DASHES, code_spans, numbered, without_code
 
@@ -26,64 +35,77 @@ _CRITERION = re.compile(
     rf"\|? ?([*_~]*)AC-?(\d{{1,5}})([*_~]*)\s*(?:{_SEPARATOR}(?!AC|\d)|(?=\()|(?<=[*_] ))(.*)", re.I
 )
 _DROPPED = re.compile(r"\s\((?:superseded|struck|dropped)\b[^()]*\)$", re.IGNORECASE)
-_APPROACH_NUMBER = re.compile(
-    rf"(?:(?:approach|option) \w{{1,2}}|[A-Z]\d*|\d+) ?{_SEPARATOR} ", re.IGNORECASE
-)
+_NO_COMMAND = re.compile(r"[_*( ]*(none|n/a)\b", re.IGNORECASE)
+_REMARK = re.compile(r"(?<!\S)\([^()]*\)")
+_LINE_NUMBERS = re.compile(r":\d[\d,-]*$")
 
 
 def read_units(outline: Outline) -> list[Unit]:
-    headings = [(s, heading) for s in outline.sections if s.level > 1 and (heading := _UNIT.match(s.title))]
-    phases = [section for section in outline.sections if PHASE.match(section.title)]
-    phase_lines = [phase.line for phase in phases]
-    block_lines = [block.line for block in outline.blocks]
+    headings = {s.line: found for s in outline.sections if s.level > 1 and (found := _UNIT.match(s.title))}
+    ends = dict(pairwise([*headings, len(outline.lines) + 1]))
     fences = {fence.line: fence.text for fence in outline.fences}
-    stops = [section.line - 1 for section, _ in headings[1:]] + [len(outline.lines)]
-    units, announced, seen = [], [], 0
-    for (section, heading), stop in zip(headings, stops, strict=False):
-        # A `File:` line may stand above the headings of the units that it applies to.
-        first = bisect_right(block_lines, section.line)
-        if first > seen and outline.blocks[first - 1].label == "files":
-            announced = _paths(outline.blocks[first - 1].value)
-        blocks = [block for block in section.blocks if block.line <= stop]
-        if len(blocks) > 1 and blocks[-1].label == "files" and announced and section.end >= stop:
-            blocks.pop()
-        seen = first + len(blocks)
-        own = Section(section.title, section.level, section.line, section.end, "", blocks)
-        phase = phases[at - 1] if (at := bisect_right(phase_lines, section.line)) else None
+    units: list[Unit] = []
+    phase = None
+    announced: list[str] = []  # a `File:` line may stand above the headings of the units that it applies to
+    for section in outline.sections:
+        if PHASE.match(section.title):
+            phase = section
+        if not (heading := headings.get(section.line)):
+            continue
+        above = outline.block_before(section.line)
+        if above and above.label == "files" and above.line > (units[-1].end if units else 0):
+            announced = _paths(above.value)
+        end = _last_line(section, ends[section.line] - 1, files_come_first=bool(announced))
+        blocks = [block for block in section.blocks if block.line <= end]
         title, struck = _undress(heading)
-        named = " ".join([title, *(b.text if b.label == "covers" else without_code(b.text) for b in blocks)])
-        units.append(
-            Unit(
-                id=f"U{int(heading[2])}",
-                title=title,
-                verify=_verify(own, fences),
-                files=[path for text in own.labelled("files") for path in _paths(text)] or announced,
-                criteria=[f"AC{number}" for number in numbered("AC", named)],
-                phase=phase.title
-                if phase and (section.line <= phase.end or phase.level == section.level)
-                else None,
-                struck=struck,
-                line=section.line,
-            )
+        in_phase = phase and (section.line <= phase.end or phase.level == section.level)
+        unit = Unit(
+            id=f"U{int(heading[2])}",
+            title=title,
+            verify=_verify(blocks, fences),
+            files=[path for text in labelled(blocks, "files") for path in _paths(text)] or announced,
+            criteria=_covered(title, blocks),
+            phase=phase.title if phase and in_phase else None,
+            struck=struck,
+            line=section.line,
+            end=end,
         )
+        units.append(unit)
     return units
+
+
+def _last_line(unit: Section, before_next: int, *, files_come_first: bool) -> int:
+    """Markdown cannot close a section, so what follows a unit's own lines is still under its heading."""
+    blocks = [block for block in unit.blocks if block.line <= before_next]
+    for block in reversed(blocks):
+        if block.label == "gate" and not block.listed:
+            return block.line - 1
+        if block.label == "verify":
+            break
+    if files_come_first and len(blocks) > 1 and blocks[-1].label == "files" and unit.end >= before_next:
+        return blocks[-1].line - 1
+    return min(unit.end, before_next)
+
+
+def _covered(title: str, blocks: list[Block]) -> list[str]:
+    """An id in code, such as a test's name, covers nothing."""
+    naming = [block for block in blocks if "ac" in block.text.lower()]
+    texts = [block.text if block.label == "covers" else without_code(block.text) for block in naming]
+    return [f"AC{number}" for number in numbered("AC", " ".join([title, *texts]))]
 
 
 def read_criteria(outline: Outline, units: list[Unit]) -> tuple[list[Criterion], list[Criterion]]:
     """The live criteria, and the struck ones."""
     unit_lines = {unit.line for unit in units}
     in_units = {b.line for section in outline.sections if section.line in unit_lines for b in section.blocks}
+    rows = [(block.line, block.text) for block in outline.blocks if block.line not in in_units]
+    rows += [(section.line, section.title) for section in outline.sections]
+    found = [(line, match) for line, text in sorted(rows) if (match := _CRITERION.match(text))]
     home = find_section(outline.sections, "Acceptance criteria", "Criteria")
-    rows = [*outline.blocks, *(Block(section.line, section.title) for section in outline.sections)]
-    found = [
-        (row.line, match)
-        for row in rows
-        if row.line not in in_units and (match := _CRITERION.match(row.text))
-    ]
     at_home = [(line, match) for line, match in found if home and home.line < line <= home.end]
     live: list[Criterion] = []
     struck: list[Criterion] = []
-    for line, match in sorted(at_home or found, key=lambda pair: pair[0]):
+    for line, match in at_home or found:
         text, is_struck = _undress(match)
         (struck if is_struck else live).append(Criterion(f"AC{int(match[2])}", text.rstrip("| "), line))
     return live, struck
@@ -94,10 +116,8 @@ def read_approaches(sections: list[Section]) -> list[Approach]:
         headings = subsections(sections, home)
     else:
         headings = [s for s in sections if re.match(r"(approach|option) \w{1,2}\b", s.title, re.IGNORECASE)]
-    return [
-        Approach(s.title[number.end() :] if (number := _APPROACH_NUMBER.match(s.title)) else s.title, s.line)
-        for s in headings
-    ]
+    number = re.compile(rf"^(?:(?:approach|option) \w{{1,2}}|[A-Z]\d*|\d+) ?{_SEPARATOR} ", re.IGNORECASE)
+    return [Approach(number.sub("", heading.title), heading.line) for heading in headings]
 
 
 def _undress(match: re.Match[str]) -> tuple[str, bool]:
@@ -113,19 +133,19 @@ def _undress(match: re.Match[str]) -> tuple[str, bool]:
     return text.strip(), struck
 
 
-def _verify(unit: Section, fences: dict[int, str]) -> str | None:
+def _verify(blocks: list[Block], fences: dict[int, str]) -> str | None:
+    """The command stands after the label, or in the fence, the list or the paragraph below it."""
     commands = []
-    for index, block in enumerate(unit.blocks):
-        if block.label != "verify":
-            continue
-        if block.value:
-            commands += _commands(block.value)
-        elif fenced := fences.get(block.line + 1) or fences.get(block.line + 2):
+    starts = [index for index, block in enumerate(blocks) if block.label == "verify"]
+    for start, stop in pairwise([*starts, len(blocks)]):
+        label, *below = blocks[start:stop]
+        if label.value:
+            commands += _commands(label.value)
+        elif fenced := fences.get(label.line + 1) or fences.get(label.line + 2):
             commands.append(fenced.strip())
         else:
-            after = unit.blocks[index : index + 50]
-            listed = Section("", 0, 0, 0, "", after).labelled("verify") or [b.text for b in after[1:2]]
-            commands += [command for text in listed for command in _commands(text)]
+            texts = labelled([label, *below], "verify") or [block.text for block in below[:1]]
+            commands += [command for text in texts for command in _commands(text)]
     if len(commands) > 1:
         commands = [f"({command})" if re.search(r";|\|\||\n", command) else command for command in commands]
     return " && ".join(commands) or None
@@ -133,7 +153,7 @@ def _verify(unit: Section, fences: dict[int, str]) -> str | None:
 
 def _commands(text: str) -> list[str]:
     """The first code span, and those that an `and` adds to it. Spans in a remark are not commands."""
-    if re.match(r"[_*( ]*(none|n/a)\b", text, re.IGNORECASE):
+    if _NO_COMMAND.match(text):
         return []
     commands: list[str] = []
     position, depth, remarked = 0, 0, False
@@ -150,11 +170,12 @@ def _commands(text: str) -> list[str]:
 
 
 def _paths(text: str) -> list[str]:
-    masked = re.sub(r"(?<!\S)\([^()]*\)", lambda remark: " " * len(remark[0]), without_code(text))
+    """The code spans outside any remark in brackets; else all of them; else what looks like a path."""
+    masked = _REMARK.sub(lambda remark: " " * len(remark[0]), without_code(text))
     spans = [span[2].strip() for span in CODE_SPAN.finditer(text) if masked[span.start()] == "`"]
-    named = (
-        spans
-        or code_spans(text)
-        or [part for part in re.split(r"[,;\s]+", masked) if re.search(r"\w[./]\w", part)]
-    )
-    return [re.sub(r":\d[\d,-]*$", "", path) for path in named]
+    paths = spans or code_spans(text) or [part for part in re.split(r"[,;\s]+", masked) if _is_path(part)]
+    return [_LINE_NUMBERS.sub("", path) for path in paths]
+
+
+def _is_path(word: str) -> bool:
+    return bool(re.search(r"\w[./]\w", word))

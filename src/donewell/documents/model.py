@@ -1,5 +1,6 @@
 """A document as every step sees it. Lines count from 1 in its Markdown text."""
 
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -38,17 +39,7 @@ class Section(msgspec.Struct, frozen=True):
 
     def labelled(self, label: str) -> list[str]:
         """What is said under a label: the rest of its line, and the list that follows it."""
-        said: list[str] = []
-        opener = None
-        for block in self.blocks:
-            if block.label == label:
-                opener = block
-                said.append(block.value)
-            elif opener and block.listed and (block.indent > opener.indent or not opener.listed):
-                said.append(block.text)
-            else:
-                opener = None
-        return [text for text in said if text]
+        return labelled(self.blocks, label)
 
     @property
     def entries(self) -> list[Block]:
@@ -65,6 +56,7 @@ class Unit(msgspec.Struct, frozen=True):
     phase: str | None
     struck: bool
     line: int
+    end: int  # its last line: a phase's gate, or the next unit's `File:`, is not part of it
 
 
 class Criterion(msgspec.Struct, frozen=True):
@@ -123,11 +115,30 @@ class Document(msgspec.Struct, frozen=True, kw_only=True):
         return [unit for unit in self.units if not unit.struck]
 
 
+def labelled(blocks: list[Block], label: str) -> list[str]:
+    said: list[str] = []
+    opener = None
+    for block in blocks:
+        if block.label == label:
+            opener = block
+            said.append(block.value)
+        elif opener and block.listed and (block.indent > opener.indent or not opener.listed):
+            said.append(block.text)
+        else:
+            opener = None
+    return [text for text in said if text]
+
+
 def find_section(sections: list[Section], *names: str) -> Section | None:
     starts = tuple(f"{words(name)} " for name in names)
-    named = [s for s in sections if f"{words(s.title).lstrip('0123456789 ')} ".startswith(starts)]
+    named = [section for section in sections if _unnumbered(section.title).startswith(starts)]
     # The document's own title comes last: "Decisions API" does not open a section on decisions.
     return min(named, key=lambda s: (s is sections[0] and s.level == 1, s.level), default=None)
+
+
+@lru_cache(maxsize=8192)
+def _unnumbered(title: str) -> str:
+    return words(title).lstrip("0123456789 ") + " "
 
 
 def subsections(sections: list[Section], parent: Section) -> list[Section]:

@@ -28,6 +28,7 @@ _LABEL = re.compile(
 _CRITERION = re.compile(r"[*~]{0,4}AC-?\d+\*{0,2}:", re.IGNORECASE)
 _MARGIN = re.compile(r"([ \t>]*)((?:[-*+•]|\d{1,4}[.)])\s+(?:\[[ xX]\]\s+)?)?")
 _HEADING = re.compile(r" {0,3}(~~)?(#{1,6})(?:\s+|(?=U\d))(.*)")
+_CLOSING_HASHES = re.compile(r" #+$")
 _OPENING_FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)\s*(.*)")
 _RULE = re.compile(r"-{3,}|={3,}|\*{3,}|_{3,}")
 
@@ -47,10 +48,18 @@ class Outline:
         while index < len(lines):
             index = self._read(index) + 1
         self._close()
+        self._block_lines = [block.line for block in self.blocks]
         self.sections = self._sections()
+
+    def block_before(self, line: int) -> Block | None:
+        index = bisect_right(self._block_lines, line)
+        return self.blocks[index - 1] if index else None
 
     def _read(self, index: int) -> int:
         """Take in what starts at this line, and return the index of its last line."""
+        if not self.lines[index]:
+            self._close()
+            return index
         if "<!--" in self.lines[index]:
             self._drop_comments(index)
         line = self.lines[index]
@@ -65,12 +74,12 @@ class Outline:
             return self._drawing(index)
         elif heading := _HEADING.match(line):
             self._close()
-            title = (heading[1] or "") + re.sub(r" #+$", "", heading[3])
+            title = (heading[1] or "") + _CLOSING_HASHES.sub("", heading[3])
             self._headings.append((index + 1, len(heading[2]), title.strip()))
         elif _RULE.fullmatch(text):
             self._rule(index)
         else:
-            if margin[2] or text[0] == "|" or _LABEL.match(text) or _CRITERION.match(text):
+            if self._open and (margin[2] or text[0] == "|" or _LABEL.match(text) or _CRITERION.match(text)):
                 self._close()
             self._open = self._open or (index + 1, len(margin[1].expandtabs(4)), bool(margin[2]))
             self._parts.append(text)
@@ -98,11 +107,8 @@ class Outline:
         quoted = ">" in self.lines[index][:indent]
         for end in range(index + 1, len(self.lines)):
             text = self.lines[end].lstrip(" \t>" if quoted else " \t")
-            if (
-                text.startswith(mark)
-                and not text.strip(mark[0])
-                and len(self.lines[end]) - len(text) < indent + 4
-            ):
+            is_mark = text.startswith(mark) and not text.strip(mark[0])
+            if is_mark and len(self.lines[end]) - len(text) < indent + 4:
                 break
         else:
             end = len(self.lines)
@@ -139,7 +145,7 @@ class Outline:
         return len(self.lines) - 1
 
     def _sections(self) -> list[Section]:
-        starts = [block.line for block in self.blocks]
+        starts = self._block_lines
         ends = dict.fromkeys(range(1, 7), len(self.lines))  # where a section of each level would end
         sections = []
         for line, level, title in reversed(self._headings):

@@ -51,7 +51,7 @@ def parse_document(path: str, text: str) -> Document:
     _refuse_past(MAX_PAGE_BYTES, len(text), path)
     markdown, file_lines, faults = read_page(path, text)
     document = parse_markdown(path, markdown)
-    return replace(document, file_lines=file_lines, faults=document.faults + faults)
+    return replace(document, file_lines=file_lines, faults=[*document.faults, *faults])
 
 
 def _refuse_past(limit: int, size: int, path: str) -> None:
@@ -71,7 +71,7 @@ def parse_markdown(path: str, text: str) -> Document:
     decisions = find_section(outline.sections, *DECISIONS)
     heading = next((section.title for section in outline.sections if section.level == 1), "")
     title = front.values.get("title")
-    content = [line for number, line in enumerate(lines, 1) if number != front.lines.get("output")]
+    output = front.lines.get("output")  # the format is no part of what a person approves
     return Document(
         path=path,
         kind=kind,
@@ -83,7 +83,7 @@ def parse_markdown(path: str, text: str) -> Document:
         struck_criteria=struck_criteria,
         approaches=read_approaches(outline.sections) if kind == "brainstorm" else [],
         decisions=[block.text for block in decisions.entries] if decisions else [],
-        digest=_digest(content),
+        digest=_digest(lines[: output - 1] + lines[output:] if output else lines),
         text=text,
         front_lines=front.lines,
         front_end=front.end,

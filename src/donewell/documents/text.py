@@ -5,6 +5,7 @@ from functools import lru_cache
 
 CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)")
 DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2212"
+_LONGEST_RANGE = 999
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -35,8 +36,13 @@ def shortened(text: str, most: int = 70) -> str:
 def numbered(prefix: str, text: str) -> list[int]:
     """The numbers that a text names, as in `AC1, AC3-AC5`."""
     found: list[int] = []
-    up_to = rf" ?(?:[{DASHES}]|\.\.|to|through) ?{prefix}-?|[-\u2013]|\.\."
-    span = rf"\b{prefix}-?(\d{{1,5}})(?!\d)(?:(?:{up_to})(\d{{1,5}})\b)?"
-    for first, last in re.findall(span, text, re.IGNORECASE):
-        found += range(int(first), min(max(int(first), int(last or first)), int(first) + 999) + 1)
+    for first, last in _numbers_after(prefix).findall(text):
+        length = min(max(int(last or first) - int(first), 0), _LONGEST_RANGE) + 1
+        found += range(int(first), int(first) + length)
     return list(dict.fromkeys(found))
+
+
+@lru_cache
+def _numbers_after(prefix: str) -> re.Pattern[str]:
+    up_to = rf" ?(?:[{DASHES}]|\.\.|to|through) ?{prefix}-?|[-\u2013]|\.\."
+    return re.compile(rf"\b{prefix}-?(\d{{1,5}})(?!\d)(?:(?:{up_to})(\d{{1,5}})\b)?", re.IGNORECASE)

@@ -14,7 +14,9 @@ _LEFT_OPEN = re.compile(
     r"|(?i:\blorem ipsum|\bto be (?:determined|decided)\b)"
     r"|(?i:[<\[](?:placeholder|fill in|todo|insert )[^<>\[\]]*[>\]](?!\())"
 )
-_HINTS = ("tb", "todo", "fixme", "???", "{{", "[", "<", "lorem", "to be de", "...", "…")
+_HINT = re.compile(
+    r"tb|todo|fixme|\?\?\?|[{\[<…]|lorem|to be de|\.\.\."
+)  # spares most blocks the slow search
 # The whole of a block, or of what follows its id or label.
 _UNWRITTEN = re.compile(
     r"(?:(?:AC|U)\d+\W{1,5})?(\[[a-z][^\[\]]{3,}\]|<[a-z][^<>:]* [^<>=]*>|tbd|todo|\.\.\.|…)", re.I
@@ -29,8 +31,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     fields = [Block(line, document.field(key)) for key, line in document.front_lines.items() if key != "ask"]
     headings = [Block(section.line, section.title) for section in document.sections]
     for block in (*fields, *headings, *document.blocks):
-        lowered = block.text.lower()
-        if block.line in quoted_rules or not any(hint in lowered for hint in _HINTS):
+        if block.line in quoted_rules or not _HINT.search(block.text.lower()):
             continue
         if left := _placeholder(block):
             message = f"A placeholder is left: {shortened(left, 60)}"
@@ -40,10 +41,8 @@ def check(subject: Subject) -> Iterator[Finding]:
 def _placeholder(block: Block) -> str | None:
     prose = _QUOTED.sub('""', without_code(block.text))
     value = block.value.strip("`")
-    found = (
-        _SCAFFOLD.search(block.text if block.label in ("verify", "files") and value[:1] == "[" else prose)
-        or _LEFT_OPEN.search(prose)
-        or _UNWRITTEN.fullmatch(block.text)
-        or (None if value.startswith("[ ") else _UNWRITTEN.fullmatch(value))
-    )
+    # The scaffold puts these two inside backticks.
+    in_code = block.label in ("verify", "files") and value.startswith("[")
+    found = _SCAFFOLD.search(block.text if in_code else prose) or _LEFT_OPEN.search(prose)
+    found = found or _UNWRITTEN.fullmatch(block.text) or _UNWRITTEN.fullmatch(value)
     return found[0] if found else None

@@ -12,6 +12,7 @@ from donewell.project.findings import Finding
 
 _ALWAYS_PASSES = re.compile(r"true|:|exit 0|echo\b[^|&;<>`$]*|.*(\|\||;) ?(true|:|exit 0)")
 _INEXACT = re.compile(r"[*?<>]|\.\.\.(?!\w)|…|^[/~]|^\.\./")
+_EXPECTS_OUTPUT = r"` (returns|prints|outputs|shows)\b"
 _VERIFY_REMEDY = "Write ``Verify: `command` ``, with a command that fails until the unit is done."
 
 
@@ -45,7 +46,7 @@ def _verify(subject: Subject, unit: Unit) -> Iterator[Finding]:
     elif _ALWAYS_PASSES.fullmatch(unit.verify):
         level = subject.block if subject.strict else subject.notice
         yield level("weak-verify", label.line, f"The `Verify:` of {unit.id} cannot fail.", _VERIFY_REMEDY)
-    elif re.search(r"` (returns|prints|outputs|shows)\b", without_code(label.value)):
+    elif "` " in label.value and re.search(_EXPECTS_OUTPUT, without_code(label.value)):
         message = f"The `Verify:` of {unit.id} expects some output, but only its exit code counts."
         yield subject.notice("weak-verify", label.line, message, "Put the comparison into the command.")
 
@@ -69,22 +70,16 @@ def _revived_ids(subject: Subject) -> Iterator[Finding]:
     """Commits name units by id, so an id that the committed plan struck cannot mean new work."""
     plan = subject.document
     committed = subject.repo.git_or_none("cat-file", "blob", f"HEAD:{plan.path}") if subject.repo else None
-    if not committed or committed == plan.text.rstrip("\n") or not re.search(r"~~|\(superseded", committed):
+    if not committed or committed == plan.text.rstrip("\n"):
         return
     try:
-        struck = {
-            unit.id: words(unit.title) for unit in parse_document(plan.path, committed).units if unit.struck
-        }
+        earlier = parse_document(plan.path, committed)
     except DwError:
         return  # what was committed is not this check's concern
-    still_struck = {unit.id for unit in plan.units if unit.struck}
+    struck = {unit.id: words(unit.title) for unit in earlier.units if unit.struck}
+    freed = struck.keys() - {unit.id for unit in plan.units if unit.struck}
     for unit in plan.live_units:
-        if (
-            unit.id in struck
-            and unit.id not in still_struck
-            and not struck[unit.id].startswith(words(unit.title))
-        ):
+        if unit.id in freed and not struck[unit.id].startswith(words(unit.title)):
             message = f"{unit.id} was struck in the committed plan, and now names other work."
-            yield subject.block(
-                "reused-id", unit.line, message, "Keep the struck unit, and take the next free number."
-            )
+            remedy = "Keep the struck unit, and take the next free number."
+            yield subject.block("reused-id", unit.line, message, remedy)

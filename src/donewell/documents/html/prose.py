@@ -42,7 +42,8 @@ class Prose:
 
     def between(self, after: int, before: int) -> Markup:
         """The lines between these two, neither included."""
-        rows = self._rows(after + 1, min(before, len(self._lines) + 1))
+        if not (rows := self._rows(after + 1, min(before, len(self._lines) + 1))):
+            return Markup()
         tokens = self._markdown.parse("\n".join(text for _, text in rows), self._environment)
         for index, token in enumerate(tokens):
             if token.type == "inline" and token.map:

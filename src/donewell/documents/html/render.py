@@ -16,6 +16,8 @@ from donewell.documents.text import shortened, squeezed, words
 
 _MOST_OPEN_CARDS = 8  # more units than this start folded, as a list to scan
 _LONG_FACT = 40
+_VERSIONS = ("donewell", "plan_schema")
+_FACT = Markup('<div class="{}"><dt>{}</dt><dd class="{}">{}</dd></div>')
 _FRAME_IDS = ("content", "header", "markdown-1")
 _HEADER = Markup("""<section id="header">
 <p class="eyebrow chrome">{kind}</p>
@@ -51,8 +53,8 @@ class _Page:
         self.approaches = {approach.line for approach in document.approaches}
         self.folded = len(document.live_units) > _MOST_OPEN_CARDS
         starts = [section.line for section in document.sections]
-        self.end = document.text.count("\n") + 2
-        self.next_heading = dict(zip([document.front_end, *starts], [*starts, self.end], strict=True))
+        end = document.text.count("\n") + 2
+        self.next_heading = dict(zip([document.front_end, *starts], [*starts, end], strict=True))
         has_title = bool(starts) and document.sections[0].level == 1
         self.title_section = document.sections[0] if has_title else None
         self.sections = document.sections[1:] if has_title else document.sections
@@ -87,9 +89,10 @@ class _Page:
             if key == "output" or (key == "title" and value == title and self.title_section):
                 continue
             text = ", ".join(map(str, value)) if isinstance(value, list) else str(value).strip()
-            row = Markup('<div class="{}"><dt>{}</dt><dd class="{}">{}</dd></div>')
-            size, kind = "long" if len(text) > _LONG_FACT else "short", "verbatim" if "\n" in text else "line"
-            rows.append(row.format(size, key.replace("_", " "), kind, text))
+            size = "version" if key in _VERSIONS else "long" if len(text) > _LONG_FACT else "short"
+            rows.append(
+                _FACT.format(size, key.replace("_", " "), "verbatim" if "\n" in text else "line", text)
+            )
         return Markup('<dl class="facts">\n{}\n</dl>').format(lines(rows)) if rows else Markup()
 
     def _text_after(self, line: int) -> Markup:
@@ -97,25 +100,33 @@ class _Page:
 
     def _section(self, node: _Node) -> Markup:
         section = node.section
-        text, level = self._text_after(section.line), max(section.level, 2)
-        if not (unit := self.units.get(section.line)):
-            return _SECTION.format(
-                id=self.ids[section.line],
-                card=Markup(' class="card"') if section.line in self.approaches else "",
-                level=level,
-                heading=self.prose.inline(section.title),
-                body=text + lines(map(self._section, node.children)),
-            )
-        heading = chip(unit.id) + " " + self.prose.inline(unit.title)
-        return _CARD.format(
+        level = max(section.level, 2)
+        if unit := self.units.get(section.line):
+            return self._card(unit, node, level)
+        return _SECTION.format(
             id=self.ids[section.line],
+            card=Markup(' class="card"') if section.line in self.approaches else "",
+            level=level,
+            heading=self.prose.inline(section.title),
+            body=self._text_after(section.line) + lines(map(self._section, node.children)),
+        )
+
+    def _card(self, unit: Unit, node: _Node, level: int) -> Markup:
+        heading = chip(unit.id) + " " + self.prose.inline(unit.title)
+        stop = self.next_heading[unit.line]
+        text = self.prose.between(unit.line, min(unit.end + 1, stop))
+        card = _CARD.format(
+            id=self.ids[unit.line],
             struck=" struck" if unit.struck else "",
             open="" if unit.struck or self.folded else " open",
             level=level,
             heading=Markup("<del>{}</del>").format(heading) if unit.struck else heading,
-            note=_note(unit),
-            body=text + lines(map(self._section, node.children)),
+            note="struck" if unit.struck else shortened(", ".join(unit.criteria), 40),
+            body=text
+            + lines(self._section(child) for child in node.children if child.section.line <= unit.end),
         )
+        later = (self._section(child) for child in node.children if child.section.line > unit.end)
+        return card + self.prose.between(unit.end, stop) + lines(later)
 
     def _link(self, node: _Node) -> Link:
         """Below the top level, only units, approaches and what holds them are listed."""
@@ -128,10 +139,6 @@ class _Page:
 
     def _plain(self, title: str) -> str:
         return self.prose.inline(title).striptags()
-
-
-def _note(unit: Unit) -> str:
-    return "struck" if unit.struck else shortened(", ".join(unit.criteria), 40)
 
 
 def _tree(sections: list[Section]) -> list[_Node]:

@@ -3,7 +3,7 @@
 import re
 
 from donewell.documents.front import yaml_value
-from donewell.documents.html.tree import Element, parse_html
+from donewell.documents.html.tree import Element
 from donewell.documents.html.unmarking import HEADINGS, Row, blocks, inline, one_line
 from donewell.documents.text import DASHES, words
 
@@ -16,16 +16,16 @@ _LABEL = re.compile(r"(verify|files?|test scenarios?|covers|code.shape decision)
 _LISTS = ("tags", "files")
 
 
-def read_shown(page: str) -> tuple[str, list[int]]:
-    """The page as Markdown, and for each of its lines the line of the page."""
-    root = parse_html(page)
+def read_shown(root: Element) -> tuple[str, list[int]]:
+    """The page as Markdown, and for each of its lines the line of the page. This uses the tree up."""
     cards = [element for element in root.all() if _UNIT_ID.fullmatch(element.attributes.get("id", ""))]
     fields = _take_fields(root)
     # Plans in HTML are younger than schema 2, so one with a header, a unit and a footer need not name it.
     if fields and cards and root.first("footer"):
         fields.setdefault("plan_schema", (1, "2"))
-    if footers := [f for f in root.all("footer") if not any(card.line > f.line for card in cards[-1:])]:
-        footers[-1].empty()
+    in_cards = {footer for card in cards for footer in card.all("footer")}
+    for footer in set(root.all("footer")) - in_cards:
+        footer.empty()
     for card in cards:
         _restate_unit(card)
     for element in root.all("li", "p", "div"):

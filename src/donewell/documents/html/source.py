@@ -14,12 +14,13 @@ from donewell.project.errors import DwError
 
 SLOT = "<!-- markdown -->"
 _OPENING = re.compile(r'<pre\s+id="markdown-1"\s+data-hashes="(\w+) (\w+)"\s*>\n?')  # 1: the format's version
+_DRAW_AGAIN = "Run `dw render` on it."
 
 
 class Reading(NamedTuple):
     markdown: str
     file_lines: list[int]  # where each line of the Markdown is in the page
-    faults: list[Fault]
+    faults: tuple[Fault, ...] = ()
 
 
 class _Carried(NamedTuple):
@@ -30,7 +31,7 @@ class _Carried(NamedTuple):
 
     def reading(self, *faults: Fault) -> Reading:
         lines = range(self.line, self.line + self.markdown.count("\n") + 1)
-        return Reading(self.markdown, list(lines), list(faults))
+        return Reading(self.markdown, list(lines), faults)
 
 
 def with_source(page: str, markdown: str) -> str:
@@ -51,20 +52,32 @@ def read_page(path: str, page: str) -> Reading:
     if carried and not carried.page_edited and not carried.markdown_edited:
         return carried.reading()
     from donewell.documents.html.shown import read_shown
+    from donewell.documents.html.tree import Tree
 
-    shown, file_lines = read_shown(page)
+    tree = Tree(page)
+    shown = Reading(*read_shown(tree.root))
+    if not carried:
+        return shown
+    reading = _after_edit(path, carried, shown)
+    for line in tree.script_lines[:1]:
+        message = f"A script was added to this page, at its line {line}."
+        reading = reading._replace(faults=(*reading.faults, Fault(1, message, _DRAW_AGAIN)))
+    return reading
+
+
+def _after_edit(path: str, carried: _Carried, shown: Reading) -> Reading:
     # A formatter changes nothing that shows, and a search and replace changes both alike.
-    if carried and _would_show(path, carried.markdown).split() == shown.split():
+    if _would_show(path, carried.markdown).split() == shown.markdown.split():
         return carried.reading()
-    if not carried or not carried.markdown_edited:
-        return Reading(shown, file_lines, [])
+    if not carried.markdown_edited:
+        return shown
     if carried.page_edited:
         raise DwError(
             f"{path} and the Markdown at its line {carried.line} were both edited, and now differ. "
             "Make the same edit in both, or delete that `<pre>` element to keep what the page shows."
         )
     message = "The page's Markdown was edited, and the page still shows the old text."
-    return carried.reading(Fault(1, message, "Run `dw render` on it."))
+    return carried.reading(Fault(1, message, _DRAW_AGAIN))
 
 
 def _carried(page: str) -> _Carried | None:
@@ -80,9 +93,10 @@ def _carried(page: str) -> _Carried | None:
 def _would_show(path: str, markdown: str) -> str:
     from donewell.documents.html.render import render_page
     from donewell.documents.html.shown import read_shown
+    from donewell.documents.html.tree import Tree
     from donewell.documents.reading import parse_markdown
 
-    return read_shown(render_page(parse_markdown(path, markdown)))[0]
+    return read_shown(Tree(render_page(parse_markdown(path, markdown))).root)[0]
 
 
 def _hash(text: str) -> str:

@@ -16,6 +16,7 @@ _ENDS = {
     "p": {"p"},
     "body": {"head"},
 }
+_ACTIVE = {"script", "iframe", "frame", "object", "embed"}
 _DEEPEST = 100  # what lies deeper keeps its text, and loses its tags
 
 
@@ -52,19 +53,18 @@ class Element:
         self.tag, self.children = "span", []
 
 
-def parse_html(text: str) -> Element:
-    builder = _Builder()
-    builder.feed(text)
-    builder.close()
-    return builder.open[0]
-
-
-class _Builder(HTMLParser):
-    def __init__(self) -> None:
+class Tree(HTMLParser):
+    def __init__(self, text: str) -> None:
         super().__init__()
-        self.open = [Element("html", {}, 1)]
+        self.root = Element("html", {}, 1)
+        self.script_lines: list[int] = []  # where something could run, shown or not
+        self.open = [self.root]
+        self.feed(text)
+        self.close()
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag in _ACTIVE or any(_can_run(name, value or "") for name, value in attrs):
+            self.script_lines.append(self.getpos()[0])
         while self.open[-1].tag in _ENDS.get(tag, ()):
             self.open.pop()
         if len(self.open) > _DEEPEST:
@@ -88,3 +88,10 @@ class _Builder(HTMLParser):
     def parse_marked_section(self, i: int, report: int = 1) -> int:
         """Browsers take `<![...>` as a comment, where older Pythons raise."""
         return self.parse_bogus_comment(i)
+
+
+def _can_run(attribute: str, value: str) -> bool:
+    is_address = attribute.endswith(("href", "src", "action"))
+    return attribute.startswith("on") or (
+        is_address and "".join(value.lower().split()).startswith("javascript:")
+    )
