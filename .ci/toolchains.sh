@@ -1,12 +1,12 @@
 #!/bin/sh
-# Installs Go, Rust, gh and glab for `make test-hosts`, unless the machine has them.
+# Installs Go, Rust, gh, glab and Chromium for `make test-hosts`, unless the machine has them.
 set -eu
 
 # provide PROGRAM CONDA_PACKAGE DEBIAN_PACKAGE
 provide() {
     if command -v "$1" >/dev/null; then
         return
-    elif command -v micromamba >/dev/null; then
+    elif [ -n "$2" ] && command -v micromamba >/dev/null; then
         micromamba create --yes --quiet --prefix "$PWD/.tools/$1" --channel conda-forge "$2"
     elif command -v apt-get >/dev/null && [ "$(id -u)" = 0 ]; then
         apt-get update -qq
@@ -21,3 +21,4 @@ provide go go-nocgo=1.26 golang-go
 provide cargo rust cargo
 provide gh gh gh
 provide glab glab glab
+provide chromium "" chromium  # conda-forge has none

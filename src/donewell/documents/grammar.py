@@ -36,7 +36,7 @@ _CRITERION = re.compile(
 )
 _DROPPED = re.compile(r"\s\((?:superseded|struck|dropped)\b[^()]*\)$", re.IGNORECASE)
 _NO_COMMAND = re.compile(r"[_*( ]*(none|n/a)\b", re.IGNORECASE)
-_REMARK = re.compile(r"(?<!\S)\([^()]*\)")
+_REMARK = re.compile(r"(`[^`]*`)|(?<!\S)\([^()]*\)")  # a path may hold brackets, so code is passed over
 _LINE_NUMBERS = re.compile(r":\d[\d,-]*$")
 
 
@@ -77,11 +77,10 @@ def read_units(outline: Outline) -> list[Unit]:
 def _last_line(unit: Section, before_next: int, *, files_come_first: bool) -> int:
     """Markdown cannot close a section, so what follows a unit's own lines is still under its heading."""
     blocks = [block for block in unit.blocks if block.line <= before_next]
-    for block in reversed(blocks):
-        if block.label == "gate" and not block.listed:
+    verified_at = next((block.line for block in blocks if block.label == "verify"), 0)
+    for block in blocks:
+        if block.label == "gate" and not block.listed and block.line > verified_at:
             return block.line - 1
-        if block.label == "verify":
-            break
     if files_come_first and len(blocks) > 1 and blocks[-1].label == "files" and unit.end >= before_next:
         return blocks[-1].line - 1
     return min(unit.end, before_next)
@@ -171,9 +170,8 @@ def _commands(text: str) -> list[str]:
 
 def _paths(text: str) -> list[str]:
     """The code spans outside any remark in brackets; else all of them; else what looks like a path."""
-    masked = _REMARK.sub(lambda remark: " " * len(remark[0]), without_code(text))
-    spans = [span[2].strip() for span in CODE_SPAN.finditer(text) if masked[span.start()] == "`"]
-    paths = spans or code_spans(text) or [part for part in re.split(r"[,;\s]+", masked) if _is_path(part)]
+    bare = _REMARK.sub(r"\1", text) if "(" in text else text
+    paths = code_spans(bare) or code_spans(text) or list(filter(_is_path, re.split(r"[,;\s]+", bare)))
     return [_LINE_NUMBERS.sub("", path) for path in paths]
 
 

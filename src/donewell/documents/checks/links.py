@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from donewell.documents.checks.subject import Subject
 from donewell.documents.model import Document
-from donewell.documents.paths import FOLDERS, follow
+from donewell.documents.paths import SUFFIXES, follow
 from donewell.documents.text import squeezed, without_code
 from donewell.project.findings import Finding
 
@@ -17,20 +17,24 @@ _REMEDY = "Correct the link, or remove it."
 
 
 def check(subject: Subject) -> Iterator[Finding]:
-    document = subject.document
+    yield from _fields(subject)
+    yield from _links(subject)
+
+
+def _fields(subject: Subject) -> Iterator[Finding]:
     for field in ("origin", "spec"):
-        target = document.field(field)
-        if (
-            re.search(r"/|\.md$|\.html$", target)
-            and not _ELSEWHERE.match(target)
-            and not _exists(subject, target)
-        ):
-            level = subject.block if subject.strict or field == "spec" else subject.notice
-            yield level(
-                "dead-link", document.front_lines[field], f"`{field}: {target}` does not exist.", _REMEDY
-            )
+        target = subject.document.field(field)
+        is_path = ("/" in target or target.endswith(SUFFIXES)) and not _ELSEWHERE.match(target)
+        if is_path and not _exists(subject, target):
+            report = subject.block if subject.strict or field == "spec" else subject.notice
+            line = subject.document.front_lines[field]
+            yield report("dead-link", line, f"`{field}: {target}` does not exist.", _REMEDY)
+
+
+def _links(subject: Subject) -> Iterator[Finding]:
+    document = subject.document
     links = [
-        (block.line, (link[1] or link[2]).strip("<>"))
+        (block, (link[1] or link[2]).strip("<>"))
         for block in document.blocks
         if "]" in block.text
         for link in _LINK.finditer(without_code(block.text))
@@ -41,17 +45,16 @@ def check(subject: Subject) -> Iterator[Finding]:
 
     anchors = _anchors(document)
     planned = {path for unit in document.live_units for path in unit.files}
-    for line, link in links:
+    for block, link in links:
         path, _, anchor = map(unquote, link.partition("#"))
         path = re.sub(r"(:\d[\d-]*|\?.*)$", "", path)
         if _ELSEWHERE.match(path) or re.sub(r"^(\.{0,2}/)+", "", path) in planned:
             continue
         if not (_exists(subject, path) if path else squeezed(anchor) in anchors):
             # Research is kept out of git, so another checkout may rightly lack it.
-            level = (
-                subject.notice if f"{FOLDERS['research'].removeprefix('docs/')}/" in path else subject.block
-            )
-            yield level("dead-link", line, f"The link to `{link}` leads nowhere.", _REMEDY)
+            report = subject.notice if "research/" in path else subject.block
+            line = subject.line_of(link, block)
+            yield report("dead-link", line, f"The link to `{link}` leads nowhere.", _REMEDY)
 
 
 def _exists(subject: Subject, target: str) -> bool:

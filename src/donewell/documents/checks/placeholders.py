@@ -35,7 +35,8 @@ def check(subject: Subject) -> Iterator[Finding]:
             continue
         if left := _placeholder(block):
             message = f"A placeholder is left: {shortened(left, 60)}"
-            yield subject.block("placeholder", block.line, message, "Write what belongs there, or remove it.")
+            line = subject.line_of(left[:20], block)
+            yield subject.block("placeholder", line, message, "Write what belongs there, or remove it.")
 
 
 def _placeholder(block: Block) -> str | None:

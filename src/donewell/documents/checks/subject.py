@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from donewell.documents.model import Document, Section
+from donewell.documents.model import Block, Document, Section
 from donewell.documents.paths import stem
 from donewell.project.decisions import DocumentApproved, decisions
 from donewell.project.findings import Finding, Level, finding
 from donewell.project.repo import Repo
+
+_LONGEST_BLOCK = 50
 
 
 class Subject:
@@ -25,6 +27,19 @@ class Subject:
     @cached_property
     def section_at(self) -> dict[int, Section]:
         return {section.line: section for section in self.document.sections}
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.document.text.split("\n")
+
+    def line_of(self, text: str, block: Block) -> int:
+        """Which of a block's wrapped lines holds the text."""
+        for number, line in enumerate(self._lines[block.line - 1 : block.line + _LONGEST_BLOCK], block.line):
+            if text in line:
+                return number
+            if not line.strip():
+                break
+        return block.line
 
     def report(
         self, level: Level, rule: str, line: int, message: str, remedy: str, detail: str = ""

@@ -59,8 +59,8 @@ class Tree(HTMLParser):
         self.root = Element("html", {}, 1)
         self.script_lines: list[int] = []  # where something could run, shown or not
         self.open = [self.root]
-        self.feed(text)
-        self.close()
+        # Without close(), an unfinished tag is dropped, as in a browser. With it, older Pythons can hang.
+        self.feed(text + "\n")
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in _ACTIVE or any(_can_run(name, value or "") for name, value in attrs):
