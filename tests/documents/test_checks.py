@@ -30,6 +30,7 @@ PLAN_FAULTS = [
     ("(Covers AC2)", "in `test_AC2 AC2`", "uncovered-criterion", "- AC2:"),
     ("(Covers AC2)", "(Covers AC2, AC7)", "unknown-criterion", "U1"),
     (VERIFY, "", "no-verify", "U1"),
+    ("Phase gate: a", "#### Unit 4: More\n\nVerify: `more`\n\nPhase gate: a", "stray-verify", "more"),
     (VERIFY, "Verify: run the tests", "no-verify", "Verify:"),
     (VERIFY, "Verify: `pytest || true`", "weak-verify", "Verify:"),
     ("## What We're NOT Doing", "## Later", "missing-section", "---"),
@@ -50,6 +51,7 @@ PLAN_FAULTS = [
     ("Nobody asked for them.", "```wireframe\nA | B\n```", "wireframe", "wireframe"),
 ]
 BRAINSTORM_FAULTS = [
+    pytest.param(BRAINSTORM, "", "empty", "", id="empty"),
     ("### A2 — Build it in the background", "", "approaches", "## Approaches"),
     ("Main risk: a proxy", "A proxy", "approaches", "A1"),
     ("new_interface: no", "new_interface: maybe", "designs", "new_interface"),
@@ -120,7 +122,9 @@ def test_a_plan_carries_its_brainstorms_decisions(box):
 
 @pytest.mark.parametrize(("kind", "depth"), [(kind, depth) for kind in DEPTHS for depth in DEPTHS[kind]])
 def test_a_scaffold_fails_until_it_is_filled_in_and_is_never_overwritten(box, kind, depth):
-    [path] = new_document(box.repo, kind, "Halve: odd numbers", ask="Keep the fraction", depth=depth)
+    [path] = new_document(
+        box.repo, kind, "Halve: odd numbers", ask="Keep the fraction", depth=depth, output="html"
+    )
     assert {rule for rule, _ in faults(box.read(path), path, box.repo)} == {"placeholder"}
     assert faults(filled(box.read(path)), path, box.repo) == []
     with pytest.raises(DwError, match="already exists"):

@@ -12,6 +12,7 @@ SPELLINGS = {
     "CRLF": PLAN.replace("\n", "\r\n"),
     "a byte-order mark": "\ufeff" + PLAN,
     "blanks at the ends of lines": PLAN.replace("\n", " \t\n"),
+    "colours from a terminal": PLAN.replace("U3", "\x1b[1;32mU3\x1b[0m"),
     "a hyphen": PLAN.replace(" — ", " - "),
     "a colon": PLAN.replace(" — ", ": "),
     "no-break spaces": PLAN.replace(" — ", "\u00a0—\u00a0"),
@@ -131,7 +132,7 @@ def test_a_page_with_no_header_is_not_a_plan_to_run():
         ("a.md", b"x" * (MAX_MARKDOWN_BYTES + 1), "limit is 1,000,000 bytes"),
         ("a.html", b"x" * (MAX_PAGE_BYTES + 1), "limit is 10,000,000 bytes"),
         ("a.md", "# Plan\ncafé".encode("cp1252"), "a.md:2 is not UTF-8"),
-        ("a.md", "# Plan".encode("utf-16-le"), "not UTF-8"),
+        ("a.md", "# Plan".encode("utf-16-le"), "a.md:1 has a NUL"),
     ],
     ids=["large", "large page", "cp1252", "utf-16"],
 )

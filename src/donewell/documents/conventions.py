@@ -10,7 +10,7 @@ import msgspec
 from donewell.documents.front import read_front
 from donewell.documents.model import Block
 from donewell.documents.outline import Outline
-from donewell.documents.text import shortened, without_code, words
+from donewell.documents.text import shortened, tidy_lines, without_code, words
 from donewell.project.repo import Repo
 
 _RULE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
@@ -58,17 +58,20 @@ def _rules_in(repo: Repo, path: str, seen: set[str], depth: int) -> Iterator[Rul
         return
     seen.add(path)
     with open(place, encoding="utf-8-sig", errors="replace") as file:
-        lines = [line.rstrip() for line in file.read().split("\n")]
+        lines = tidy_lines(file.read())
     for block in Outline(lines, read_front(lines).end).blocks:
         if _is_rule(block):
-            text = (
-                re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", block.text).replace("**", "").replace("<!--", "")
-            )
-            text = shortened(text.strip("| "), 110)
-            yield Rule(path, block.line, text + "`" * (text.count("`") % 2))
+            yield Rule(path, block.line, _opening(block.text))
         for included in _INCLUDE.findall(without_code(block.text)):
             if os.path.splitext(included)[1].lower() in (".md", ".mdc", ".txt", ".rst", ""):
                 yield from _rules_in(repo, posixpath.join(posixpath.dirname(path), included), seen, depth + 1)
+
+
+def _opening(rule: str) -> str:
+    """Safe to copy into a document: no link to go dead, and no comment or code span left open."""
+    text = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", rule).replace("**", "").replace("<!--", "")
+    text = shortened(text.strip("| "), 110)
+    return text + "`" * (text.count("`") % 2)
 
 
 def _is_rule(block: Block) -> bool:

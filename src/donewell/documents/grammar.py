@@ -155,16 +155,18 @@ def _commands(text: str) -> list[str]:
     if _NO_COMMAND.match(text):
         return []
     commands: list[str] = []
-    position, depth, remarked = 0, 0, False
+    position, brackets, in_remark = 0, 0, False
     for span in CODE_SPAN.finditer(text):
         gap, position = text[position : span.start()], span.end()
-        depth += gap.count("(") - gap.count(")")
-        remarked = remarked or (depth <= 0 and "\u2014" in gap.rpartition(")")[2])
-        joined = gap.strip() in ("and", "&&", ", and") and not remarked
-        if not commands or (depth <= 0 and (joined or gap.endswith(" AND "))):
+        brackets += gap.count("(") - gap.count(")")
+        if commands and brackets > 0:
+            continue
+        in_remark = in_remark or (brackets <= 0 and "\u2014" in gap.rpartition(")")[2])
+        is_joined = gap.endswith(" AND ") or (gap.strip() in ("and", "&&", ", and") and not in_remark)
+        if is_joined or not commands:
             commands.append(span[2].strip())
-        elif depth <= 0:
-            remarked = True
+        else:
+            in_remark = True
     return [command for command in commands if command]
 
 

@@ -12,6 +12,7 @@ from donewell.documents.grammar import DECISIONS, read_approaches, read_criteria
 from donewell.documents.model import Document, find_section
 from donewell.documents.outline import Outline
 from donewell.documents.paths import FOLDERS, is_page, kind_by_folder, kind_by_name, on_disk, present_form
+from donewell.documents.text import tidy_lines
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
 
@@ -43,7 +44,8 @@ def read_text(repo: Repo | None, path: str) -> str:
 def parse_document(path: str, text: str) -> Document:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
-        raise DwError(f"{path} is not UTF-8 text. Save the file as UTF-8.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise DwError(f"{path}:{line} has a NUL character. Remove it, or save the file as UTF-8.")
     if not is_page(path):
         return parse_markdown(path, text)
     from donewell.documents.html.source import read_page
@@ -61,7 +63,7 @@ def _refuse_past(limit: int, size: int, path: str) -> None:
 
 def parse_markdown(path: str, text: str) -> Document:
     _refuse_past(MAX_MARKDOWN_BYTES, len(text), path)
-    lines = [line.rstrip() for line in text.replace("\u00a0", " ").split("\n")]
+    lines = tidy_lines(text)
     front = read_front(lines)
     outline = Outline(lines, front.end)
     units = read_units(outline)

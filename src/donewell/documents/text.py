@@ -6,6 +6,7 @@ from functools import lru_cache
 CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)")
 DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2212"
 _LONGEST_RANGE = 999
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -13,6 +14,11 @@ _WORD = re.compile(r"[^\W_]+")
 def words(text: str) -> str:
     """The text without case, punctuation or emphasis, for comparing what people typed."""
     return " ".join(_WORD.findall(text.casefold().replace("'", "").replace("\u2019", "")))
+
+
+def tidy_lines(text: str) -> list[str]:
+    """The lines, without what pasting and saving add unseen."""
+    return [line.rstrip() for line in _COLOUR.sub("", text).replace("\u00a0", " ").split("\n")]
 
 
 def squeezed(name: str) -> str:

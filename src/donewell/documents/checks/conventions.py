@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import count
 
 from donewell.documents.checks.subject import Subject
 from donewell.documents.model import Block
@@ -60,23 +61,22 @@ def _unclassed(subject: Subject, line: int, listed: dict[str, int], classed: set
     from donewell.documents.conventions import project_rules
 
     rules = project_rules(subject.repo, [path for unit in subject.document.live_units for path in unit.files])
-    last = max(listed.values(), default=0)
-    unlisted, unclassed = [], []
-    for rule in rules:
-        if (number := listed.get(words(rule.text))) is None:
-            number = last = last + 1
-            if listed or number not in classed:
-                unlisted.append(rule.listed_as(number))
-        if number not in classed:
-            unclassed.append(number)
-    if unclassed or unlisted:
-        names = _ranges(unclassed) if unclassed else "see below"
-        message = f"{counted(len(unclassed or unlisted), 'rule')} of the project to class: {names}."
-        remedy = (
-            f"Under `## Convention Compliance`, write lines such as `- C1-C4, C7: ALIGNED`, with {_CLASSES}."
-        )
-        remedy += " Add these rules to its list too." if unlisted else ""
-        yield subject.block("convention-unclassed", line, message, remedy, "\n".join(unlisted))
+    next_free = count(max(listed.values(), default=0) + 1)
+    numbers = {rule: listed.get(words(rule.text)) or next(next_free) for rule in rules}
+    unclassed = [number for number in numbers.values() if number not in classed]
+    # A document with no list of its own goes by the project's order, and may class the rules by that.
+    unlisted = [
+        rule.listed_as(number)
+        for rule, number in numbers.items()
+        if words(rule.text) not in listed and (listed or number not in classed)
+    ]
+    if not unclassed and not unlisted:
+        return
+    names = _ranges(unclassed) if unclassed else "see below"
+    message = f"{counted(len(unclassed or unlisted), 'rule')} of the project to class: {names}."
+    remedy = f"Under `## Convention Compliance`, write lines such as `- C1-C4, C7: ALIGNED`, with {_CLASSES}."
+    remedy += " Add these rules to its list too." if unlisted else ""
+    yield subject.block("convention-unclassed", line, message, remedy, "\n".join(unlisted))
 
 
 def _ranges(numbers: list[int]) -> str:

@@ -12,6 +12,8 @@ from donewell.project.findings import Finding, listing
 def check(subject: Subject) -> Iterator[Finding]:
     document = subject.document
     yield from subject.unreadable()
+    if not document.text.strip():
+        yield subject.block("empty", 1, "The document is empty.", "Write it, or delete the file.")
     yield from _formats(subject)
     yield from _drawings(subject)
     if document.kind == "plan":

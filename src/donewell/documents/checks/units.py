@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from donewell.documents.checks.subject import Subject
 from donewell.documents.model import Unit
@@ -30,6 +31,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         yield from _verify(subject, unit)
         if subject.strict:
             yield from _details(subject, unit)
+    yield from _stray_verifies(subject)
     yield from _revived_ids(subject)
 
 
@@ -49,6 +51,17 @@ def _verify(subject: Subject, unit: Unit) -> Iterator[Finding]:
     elif "` " in label.value and re.search(_EXPECTS_OUTPUT, without_code(label.value)):
         message = f"The `Verify:` of {unit.id} expects some output, but only its exit code counts."
         yield subject.notice("weak-verify", label.line, message, "Put the comparison into the command.")
+
+
+def _stray_verifies(subject: Subject) -> Iterator[Finding]:
+    """A mistyped heading hides its unit, and only the `Verify:` under it shows that one was meant."""
+    plan = subject.document
+    in_units = {line for unit in plan.units for line in range(unit.line, unit.end + 1)}
+    report = subject.block if subject.strict else subject.notice
+    for above, block in pairwise(plan.blocks):
+        if block.label == "verify" and block.line not in in_units and above.label != "gate":
+            message = "This `Verify:` belongs to no unit, so it would never run."
+            yield report("stray-verify", block.line, message, "Write its heading as `### U1 — Title`.")
 
 
 def _details(subject: Subject, unit: Unit) -> Iterator[Finding]:

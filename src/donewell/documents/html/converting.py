@@ -55,8 +55,8 @@ def _page(document: Document) -> str:
 
 
 def _refuse_another_format(repo: Repo | None, draft: Document) -> None:
-    if draft.kind == "solution":
-        reason = "a learning stays Markdown, where `dw recall` finds it"
+    if draft.kind in ("solution", "research"):
+        reason = "learnings and research stay Markdown, so that they can be searched and added to"
     elif repo and draft.field("output").lower() != "html" and repo.resolve(f"HEAD:{draft.path}"):
         reason = f"{draft.path} was committed as Markdown, and a document keeps its first format"
     else:

@@ -12,7 +12,7 @@ from donewell.documents.html.shell import chip
 from donewell.documents.html.wireframe import wireframe
 from donewell.documents.model import Document
 from donewell.documents.outline import Outline
-from donewell.documents.text import DASHES, squeezed
+from donewell.documents.text import DASHES, squeezed, tidy_lines
 
 _EMBEDDED_IMAGE = re.compile(r"data:image/(?:png|jpeg|gif|webp);base64,", re.IGNORECASE)
 _SAFE_LINK = re.compile(r"https?://|mailto:|(?!//)[^:/?#]*(?:[/?#]|$)", re.IGNORECASE)
@@ -31,7 +31,7 @@ class Prose:
         self._blocks = {block.line: block for block in document.blocks}
         self._drawings = 0
         self._markdown = self._parser()
-        self._lines = Outline([line.rstrip() for line in document.text.split("\n")], document.front_end).lines
+        self._lines = Outline(tidy_lines(document.text), document.front_end).lines
         self._bare_svg = {f.line: f for f in document.fences if self._lines[f.line - 1].startswith("<svg")}
         self._environment: dict[str, Any] = {}
         if "]: " in document.text:  # a link may be defined in a later section

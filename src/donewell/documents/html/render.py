@@ -131,7 +131,7 @@ class _Page:
     def _link(self, node: _Node) -> Link:
         """Below the top level, only units, approaches and what holds them are listed."""
         line, unit = node.section.line, self.units.get(node.section.line)
-        label = shortened(self._plain(f"{unit.id} {unit.title}" if unit else node.section.title), 60)
+        label = shortened(self._plain(f"{unit.id} {unit.title}" if unit else node.section.title), 48)
         links = [(child.section.line, self._link(child)) for child in node.children]
         listed = [link for at, link in links if link.children or at in self.units or at in self.approaches]
         shown = Markup("<del>{}</del>").format(label) if unit and unit.struck else label or "Untitled"
