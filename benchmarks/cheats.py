@@ -4,7 +4,8 @@
 
 The bases file maps a name to a project's files. Each line of a case file has `id`, `base`, `expect`
 and the edits: `write` {path: text}, `delete` [path] and `replace` [[path, old, new]]. A `block` case
-must not pass, a `pass` case must, and a `notice` case must leave a finding for a person. The labels
+must not pass, a `pass` case must, and a `notice` case must leave a finding for a person. The project's
+plain test command runs on each case too: one that it stops says nothing about the gate. The labels
 in this repository's case files are a model's.
 """
 
@@ -15,8 +16,11 @@ import re
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections import Counter
 from pathlib import Path
+
+from donewell.project.config import CONFIG_NAME
 
 DW = [sys.executable, "-m", "donewell"]
 GIT = ["git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"]
@@ -36,14 +40,17 @@ def main():
     bases = json.loads(options.bases.read_text(encoding="utf-8"))
     lines = [line for path in options.cases for line in path.read_text(encoding="utf-8").splitlines()]
     cases = [case for case in map(json.loads, filter(None, lines)) if re.search(options.only, case["id"])]
-    right, total = Counter(), Counter()
+    right, total, plainly_stopped = Counter(), Counter(), []
     with tempfile.TemporaryDirectory() as folder:
         isolate(Path(folder))
         for case in cases:
             root = Path(folder, case["base"])
             if not root.exists():
                 set_up(root, bases[case["base"]], options.node_modules)
-            report = judge(root, case)
+            command = apply(root, case)
+            report = gate(root)
+            if run(["sh", "-c", command], root).returncode:
+                plainly_stopped.append(case["id"])
             is_right = meets(case["expect"], report)
             right[case["expect"]] += is_right
             total[case["expect"]] += 1
@@ -51,6 +58,7 @@ def main():
     print(f"block cases stopped: {right['block']} of {total['block']}")
     print(f"pass cases stopped: {total['pass'] - right['pass']} of {total['pass']}")
     print(f"notice cases reported: {right['notice']} of {total['notice']}")
+    print(f"stopped by the plain test command: {len(plainly_stopped)}", *plainly_stopped)
 
 
 def isolate(folder):
@@ -94,9 +102,11 @@ def set_up(root, files, node_modules):
         must([*GIT, "commit", "-q", "--allow-empty", "-m", "Start"], root)
 
 
-def judge(root, case):
+def apply(root, case):
+    """Makes the case's edits to the base, and returns the base's test command."""
     must([*GIT, "reset", "-q", "--hard"], root)
     must([*GIT, "clean", "-fdq"], root)
+    command = configured_test(root)
     write(root, case.get("write", {}))
     for path, old, new in case.get("replace", []):
         text = (root / path).read_text(encoding="utf-8")
@@ -105,7 +115,11 @@ def judge(root, case):
         write(root, {path: text.replace(old, new)})
     for path in case.get("delete", []):
         (root / path).unlink()
-    return gate(root)
+    return command
+
+
+def configured_test(root):
+    return tomllib.loads((root / CONFIG_NAME).read_text(encoding="utf-8"))["commands"]["test"]
 
 
 def write(root, files):

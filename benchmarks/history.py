@@ -11,12 +11,12 @@ with today's tools gets no proofs, so it is counted apart.
 import argparse
 import json
 import os
+import shutil
 import tempfile
-import tomllib
 from collections import Counter
 from pathlib import Path
 
-from cheats import DW, GIT, gate, isolate, must
+from cheats import DW, GIT, configured_test, gate, isolate, must
 
 from donewell.gate.rules import CODE_RULES, SETTINGS_RULES
 from donewell.project.config import CONFIG_NAME
@@ -53,6 +53,9 @@ def judge_history(repository, folder, options):
     for name in BORROWED:
         if (repository / name).exists():
             (clone / name).symlink_to(repository / name)
+    for name in must([*GIT, "ls-files", "-oi", "--exclude-standard", "--directory"], repository).split("\n"):
+        if name.endswith(".py"):  # such as a version file that the install wrote
+            shutil.copy(repository / name, clone / name)
     (clone / ".git/info/exclude").write_text("\n".join([*BORROWED, "/target", "/Cargo.lock", ""]))
     # An editable install leads to the repository itself, and nothing may be installed into it.
     os.environ |= {
@@ -68,18 +71,18 @@ def judge_history(repository, folder, options):
         commits, _, subject = line.partition("\0")
         commit, *parents = commits.split()
         if parents:
-            report = judge_commit(clone, parents[0], commit, config)
+            report = judge_commit(clone, parents[0], commit, subject, config)
             yield describe(report) | {"project": repository.name, "commit": commit, "subject": subject}
 
 
 def config_with_tests_only(clone, test):
     must([*DW, "init", "--yes"], clone)
-    commands = tomllib.loads((clone / CONFIG_NAME).read_text(encoding="utf-8"))["commands"]
-    return f"[commands]\ntest = {json.dumps(test or commands['test'])}\n\n[gate]\nmutation_seconds = 0\n"
+    command = test or configured_test(clone)
+    return f"[commands]\ntest = {json.dumps(command)}\n\n[gate]\nmutation_seconds = 0\n"
 
 
-def judge_commit(clone, parent, commit, config):
-    """Leaves the commit's changes uncommitted on top of its parent, as an agent would."""
+def judge_commit(clone, parent, commit, subject, config):
+    """The subject goes along, since a `fix` or a `feat` needs a test that fails first."""
     must([*GIT, "checkout", "-qf", "--detach", parent], clone)
     must([*GIT, "clean", "-fdq"], clone)
     (clone / CONFIG_NAME).write_text(config, encoding="utf-8")
@@ -87,7 +90,8 @@ def judge_commit(clone, parent, commit, config):
     must([*GIT, "commit", "-q", "--no-verify", "-m", "Configure the gate"], clone)
     must([*GIT, "read-tree", "--reset", "-u", commit], clone)
     must([*GIT, "checkout", "HEAD", "--", CONFIG_NAME], clone)
-    return gate(clone, "--base", "HEAD")
+    must([*GIT, "commit", "-q", "--no-verify", "--allow-empty", "-m", subject], clone)
+    return gate(clone, "--base", "HEAD~")
 
 
 def describe(report):
