@@ -66,10 +66,10 @@ def test_results_count_although_the_exit_code_is_hidden(box):
     ("command", "files"),
     [
         ("make test", {"Makefile": "RUN = python -m pytest\ntest:\n\t$(RUN) -q\n"}),
-        ("make test", {"Makefile": "test:\n\tPYTHONPATH=. pytest -q\n"}),
+        ("make test", {"Makefile": "test:\n\tPYTHONPATH=. pytest -q tests\n"}),
         ("PYTHONPATH=. pytest", {}),
-        ("sh run.sh", {"run.sh": "pytest\n"}),
-        ("pytest -o addopts= -n 2", {}),
+        ("sh run.sh", {"run.sh": "pytest tests\n"}),
+        ("pytest -o addopts= -n 2 tests", {}),
     ],
 )
 def test_pytest_is_read_test_by_test_behind_any_wrapper(box, command, files):
