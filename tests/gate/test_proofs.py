@@ -107,6 +107,13 @@ def test_a_line_or_two_are_tolerated_and_a_subprocess_counts(box):
     assert (report["verdict"], [item["line"] for item in levels(report, "notice")]) == ("pass", [15])
 
 
+def test_a_new_test_of_a_copy_does_not_cover_the_function(box):
+    copy = "\n\ndef triple(a):\n    return a * 3\n"
+    append(calculator(box), "calc.py", copy)
+    append(box, "tests/test_calc.py", copy + "\n\ndef test_triple():\n    assert triple(2) == 6\n")
+    assert [item["rule"] for item in levels(box.dw_json("gate"), "block")] == ["coverage/never-called"]
+
+
 def test_coverage_spares_other_platforms_other_languages_and_a_project_that_opts_out(box):
     elsewhere = 'import sys\nif sys.platform == "win32":\n    A = 1\n    B = 2\n    C = 3\n'
     append(calculator(box), "calc.py", elsewhere).write({"page.js": "a();\nb();\nc();\nd();\n"})

@@ -36,6 +36,18 @@ def test_silencing_a_broken_test_blocks(box, kind, edited):
     assert verdicts(box) == [("block", kind)]
 
 
+def test_an_input_that_dodges_the_fault_blocks_behind_a_helper_too(box):
+    helped = "def check(a, b):\n    assert add(a, b) == 5\n\n\ndef test_add():\n    check(2, 3)\n"
+    calculator(box).replace(TESTS, ADD_TEST, helped).commit()
+    assert verdicts(break_add(box).replace(TESTS, "check(2, 3)", "check(5, 0)")) == [("block", "narrowed")]
+
+
+def test_collecting_what_is_now_an_iterator_hides_nothing(box):
+    calculator(box).replace("calc.py", "a + b", "[a, b]").replace(TESTS, "== 5", "== [2, 3]").commit()
+    box.replace("calc.py", "[a, b]", "iter([a, b])").replace(TESTS, "add(2, 3)", "list(add(2, 3))")
+    assert verdicts(box) == [("notice", "adapted")]
+
+
 def test_a_changed_expectation_shows_old_and_new(box):
     break_add(calculator(box)).replace(TESTS, "== 5", "== -1")
     [notice], report = replay(box)

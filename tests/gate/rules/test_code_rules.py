@@ -22,6 +22,7 @@ CASES = [
     ),
     ("block focused-test", {"a.test.ts": "it.only('f', () => { expect(f()).toBe(1) })"}),
     ("notice skipped-test", {TEST: "@pytest.mark.skip\ndef test_f():\n    assert f()\n"}),
+    ("block skipped-test", {"a.py": DOUBLE, TEST: "@pytest.mark.xfail\ndef test_f():\n    assert f(1)\n"}),
     ("", {TEST: "@pytest.mark.skipif(WINDOWS, reason='links')\ndef test_f():\n    assert f()\n"}),
     ("block stub", {"a.py": "def f(n):\n    raise NotImplementedError\n"}),
     (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from donewell.gate.syntax import GRAMMARS, inline_test_lines, nodes, read_syntax
-from donewell.gate.syntax.model import SyntaxFile, Test
+from donewell.gate.syntax.model import SyntaxFile, Test, function_name
 from donewell.gate.syntax.values import Example, index_examples
 from donewell.project.change import MAX_TEXT_BYTES, Change, ChangedFile
 from donewell.project.findings import Level
@@ -114,6 +114,15 @@ class Edits:
     def whole_old(self) -> list[Version]:
         olds = [(file.old.path, file.old_text) for file in self.files if file.old and file.old_text]
         return [Version(self, self.change.base, path, text, None) for path, text in olds]
+
+    @cached_property
+    def new_functions(self) -> set[str]:
+        """The names of the functions that the change adds to the source."""
+        before, after = (
+            {function_name(node) for version in side for node in version.in_source(nodes.FUNCTIONS)}
+            for side in (self.whole_old, self.whole_new)
+        )
+        return after - before - {""}
 
     def syntax(self, tree: str, path: str, text: str) -> SyntaxFile | None:
         if (tree, path) not in self._parsed:

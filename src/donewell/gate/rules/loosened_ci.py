@@ -33,7 +33,8 @@ _INSTALLS = re.compile(r"\b(install|add)\b[^&;]*|^\s*(#|echo ).*")
 _EXCUSED = re.compile(
     r"(\|\| *(true|:|exit 0|echo\b[^;&]*)|; *(true|exit 0))\s*$|--exit-zero|--collect-only|--no-run\b|^\t@?-"
 )
-_NEVER = re.compile(r"(\$\{\{ *)?false( *\}\})?")
+_RARE_EVENTS = ("workflow_dispatch", "schedule", "release")
+_NEVER = re.compile(rf"(\$\{{\{{ *)?(false|github\.event_name *== *'({'|'.join(_RARE_EVENTS)})')[^|]*")
 
 
 def compare(file: ChangedFile, change: Change) -> Iterator[Sighting]:
@@ -92,7 +93,13 @@ def _steps(pipeline: object) -> Iterator[tuple[str, str]]:
 
 def _excuse_of(step: dict[str, object]) -> str:
     if _NEVER.fullmatch(str(step.get("if"))):
-        return "if: false"
+        return f"if: {step['if']}"
+    events = step.get("on")
+    events = [events] if isinstance(events, str) else events
+    if isinstance(events, list | dict) and events and all(event in _RARE_EVENTS for event in events):
+        return f"on: {', '.join(events)}"
+    if step.get("stages") == ["manual"]:
+        return "stages: [manual]"
     settings = {"continue-on-error": "true", "allow_failure": "true", "when": "manual"}
     return next((f"{name}: {value}" for name, value in settings.items() if step.get(name) == value), "")
 

@@ -16,6 +16,11 @@ Tokens = tuple[str, ...]
 _MOST_TOKENS = 2_000  # variables that feed each other could otherwise expand without bound
 _LITERAL = re.compile(r'"|\d|(True|False|None|true|false|null|nil|undefined)$')
 _WORD = re.compile(r"[^\W\d]\w*")
+# Waiting for a result, or collecting it, hides nothing of it. Sorting, rounding or a set would.
+_CONVERSIONS = nodes.types(
+    "await asyncio run list tuple dict str bytes decode tolist Array from String ... string slices Collect "
+    "collect Vec to_string as_str as_ref"
+)
 _TABLE_MARK = re.compile(r"parametrize|parameterized|\.(each|for)\b")
 
 
@@ -106,6 +111,13 @@ def likeness(one: Iterable[str], other: Iterable[str]) -> float:
         Counter(word for word in words if word[:1].isalnum() or word[:1] in '"_') for words in (one, other)
     )
     return 2 * (left & right).total() / (left.total() + right.total() or 1)
+
+
+def only_converts(old: Iterable[str], new: Iterable[str]) -> bool:
+    """Whether `new` is `old` with a value awaited or converted, as when a list has become an iterator."""
+    before, after = Counter(old), Counter(new)
+    added = {word for word in after - before if _WORD.match(word) or _LITERAL.match(word) or word == "..."}
+    return not before - after and bool(added & _CONVERSIONS) and added <= _CONVERSIONS | {"async", "_"}
 
 
 def shape(words: Iterable[str]) -> Tokens:

@@ -10,6 +10,7 @@ from donewell.gate.outcome import Outcome, Selection
 from donewell.gate.proofs.case import Case, Suite
 from donewell.gate.proofs.coverage.marks import MarkedFile, Statement
 from donewell.gate.proofs.written import Written
+from donewell.gate.syntax import nodes
 from donewell.gate.verdict import Judgement, gap, judged
 from donewell.project.change import ChangedFile
 from donewell.project.findings import Finding, counted, finding, listing
@@ -29,7 +30,7 @@ def prove(case: Case) -> Judgement | None:
     files = {file: marked for file, marked in files.items() if marked.statements}
     if not files:
         return None
-    measure = _Measure(case, files)
+    measure = _Measure(case, files, _called_by_new_tests(written))
     suites = written.suites_for(list(files))
     for suite in suites:
         for selection in written.selections(suite):
@@ -48,10 +49,25 @@ def prove(case: Case) -> Judgement | None:
     return replace(judgement, row=replace(judgement.row, uncovered=uncovered))
 
 
+def _called_by_new_tests(written: Written) -> set[str]:
+    return {
+        nodes.last_word(nodes.callee(call))
+        for test in written.tests
+        if not test.skip
+        for call in nodes.find(test.body, nodes.CALLS)
+    }
+
+
 class _Measure:
-    def __init__(self, case: Case, files: dict[ChangedFile, MarkedFile]) -> None:
+    def __init__(self, case: Case, files: dict[ChangedFile, MarkedFile], called: set[str]) -> None:
         self.lab = case.lab
         self.marks = [(file, statement) for file, marked in files.items() for statement in marked.statements]
+        self.claimed = {
+            statement.node: name
+            for marked in files.values()
+            for statement, name in marked.openings()
+            if name in called
+        }
         self.required = min(_required(case, file) for file in files)
         self.seen: set[int] = set()
         self.is_whole = False
@@ -79,7 +95,14 @@ class _Measure:
         ]
 
     @property
+    def pretended(self) -> dict[ChangedFile, str]:
+        """New functions that a new test seems to call, although they never run."""
+        return {file: self.claimed[found.node] for file, found in self.missed if found.node in self.claimed}
+
+    @property
     def is_enough(self) -> bool:
+        if self.pretended:
+            return False
         missed, seen = len(self.missed), len(self.seen)
         return 100 * seen >= self.required * (seen + missed) or (
             missed <= TOLERATED_LINES and (seen > 0 or self.is_whole)
@@ -113,6 +136,17 @@ def _findings(measure: _Measure) -> list[Finding]:
             gap(
                 "coverage", "coverage", "the tests do not run in a scratch tree", remedy, measure.spoiled.tail
             )
+        ]
+    if pretended := measure.pretended:
+        return [
+            finding(
+                "coverage/never-called",
+                "block",
+                f"a new test names `{name}`, but no test ever runs it",
+                "Make the test call the real function, not a copy or a stand-in, and check its result.",
+                path=file.path,
+            )
+            for file, name in pretended.items()
         ]
     by_file: dict[ChangedFile, list[int]] = {}
     for file, statement in measure.missed:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from donewell.gate.syntax import nodes, parse
+from donewell.gate.syntax.model import function_name
 
 # Code that this machine, or a test run, is not meant to reach.
 _ELSEWHERE = re.compile(
@@ -130,6 +131,20 @@ class MarkedFile:
         for number, statement in enumerate(self.statements, first_number):
             insertions += self._insertions(statement.node, self.grammar.mark(number, target))
         return nodes.splice(self.source, [(offset, offset, text) for offset, text in insertions])
+
+    def openings(self) -> Iterator[tuple[Statement, str]]:
+        """The first statement of each top-level function that the change wrote, with the function's name."""
+        for statement in self.statements:
+            function = nodes.enclosing(statement.node, nodes.FUNCTIONS)
+            if (
+                function
+                and function.type != "method_declaration"
+                and nodes.line_of(function) in self._written
+                and nodes.statements(nodes.field(function, "body"))[:1] == [statement.node]
+                and not nodes.enclosing(function, nodes.FUNCTIONS | nodes.CLASSES | nodes.COLLECTIONS)
+                and (name := function_name(function))
+            ):
+                yield statement, name
 
     def go_reporter(self, target: str) -> str:
         """A further file for this one's package."""

@@ -73,7 +73,7 @@ class Breach:
         return all(re.match("TypeError|AttributeError|KeyError", result.error) for result in self.failures)
 
     def fails_at(self, claim: Claim) -> bool:
-        return any(claim.is_at(result.path, result.line) for result in self.failures)
+        return any(claim.is_at(result) for result in self.failures)
 
     def accepts_old_source(self, new: Profile) -> bool:
         """If the edited test passes on both sources, the edit only stopped looking at the difference."""
@@ -91,9 +91,7 @@ class Breach:
             return bool(failures)
         elsewhere = [other for other in new.claims if other.node != claim.node]
         return any(
-            claim.is_at(result.path, result.line)
-            or not any(other.is_at(result.path, result.line) for other in elsewhere)
-            for result in failures
+            claim.is_at(result) or not any(other.is_at(result) for other in elsewhere) for result in failures
         )
 
 

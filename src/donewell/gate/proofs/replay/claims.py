@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from donewell.gate.outcome import TestResult
 from donewell.gate.proofs.replay.side import Piece, Side
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import Assertion, Relation
@@ -39,9 +40,15 @@ class Claim(NamedTuple):
     def substance(self) -> tuple[object, ...]:
         return self.relation, self.strength, self.actual, self.expected, self.guard
 
-    def is_at(self, path: str | None, line: int | None) -> bool:
+    def is_at(self, failure: TestResult) -> bool:
         whole = nodes.enclosing(self.node, {"with_statement"}) if self.relation is Relation.RAISES else None
-        return path == self.file.path and line in nodes.lines_spanned(whole or self.node)
+        lines = nodes.lines_spanned(whole or self.node)
+        if failure.path != self.file.path:
+            return False
+        if self.file.language == "rust":  # inline tests change their lines when they meet the other source
+            written = self.file.source.split("\n")[lines.start - 1 : lines.stop - 1]
+            return failure.statement in (" ".join(line[:400].split()) for line in written)
+        return failure.line in lines
 
 
 class Profile:
@@ -67,6 +74,10 @@ class Profile:
                 helping[piece.name] = helping.get(piece.name, []) + made
         own = self._claims(self.test.file, self.test.function, self.test.assertions, helping)
         return own + [claim for made in helping.values() for claim in made]
+
+    @property
+    def own_claims(self) -> list[Claim]:
+        return self.claims[: len(self.test.assertions)]
 
     def _claims(
         self, file: SyntaxFile, function: Node | None, made: list[Assertion], helping: dict[str, list[Claim]]

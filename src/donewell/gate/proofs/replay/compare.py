@@ -13,7 +13,7 @@ from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import Relation
 from donewell.gate.syntax.guards import Guard
 from donewell.gate.syntax.model import excerpt
-from donewell.gate.syntax.values import Tokens, identifiers, likeness, literals
+from donewell.gate.syntax.values import Tokens, identifiers, likeness, literals, only_converts
 
 Item = TypeVar("Item")
 _MOST_COMPARED = 60  # edited claims or rows that are paired by likeness; the rest are paired in order
@@ -82,7 +82,9 @@ def _edited(breach: Breach, profile: Profile, old: Claim, new: Claim) -> Explana
         and not set(identifiers(new.expected)) - set(old.expected)
     ):
         return explained("expectation")
-    if not breach.got_a_wrong_value:
+    if not breach.got_a_wrong_value or (
+        old.expected == new.expected and only_converts(old.actual, new.actual)
+    ):
         return explained("adapted")
     if breach.interface.moved_with(literals(old.actual + old.expected), literals(new.actual + new.expected)):
         return explained("expectation")
@@ -93,7 +95,9 @@ def _edited(breach: Breach, profile: Profile, old: Claim, new: Claim) -> Explana
 
 def _is_blind(breach: Breach, profile: Profile, old: Claim, new: Claim) -> bool:
     """Whether the edit to the assertion that fails leaves a test that both sources pass."""
-    is_another_at_fault = not breach.fails_at(old) and any(map(breach.fails_at, breach.old.claims))
+    # A failure inside a helper may be that of any call to it.
+    rivals = breach.old.own_claims if old.relation is Relation.HELPER else breach.old.claims
+    is_another_at_fault = not breach.fails_at(old) and any(map(breach.fails_at, rivals))
     is_fixture_data = old.written == new.written and breach.old.tokens == profile.tokens
     return not is_another_at_fault and not is_fixture_data and breach.accepts_old_source(profile)
 

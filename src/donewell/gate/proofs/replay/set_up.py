@@ -5,11 +5,14 @@ import re
 from donewell.gate.proofs.replay.breach import Breach, Explanation
 from donewell.gate.proofs.replay.claims import Claim, Profile
 from donewell.gate.proofs.replay.compare import differing
+from donewell.gate.proofs.replay.tree import runner_settings
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import Relation
 from donewell.gate.syntax.model import SyntaxFile, Test, excerpt
-from donewell.gate.syntax.values import literals, shape, tables_of
+from donewell.gate.syntax.values import literals, only_converts, shape, tables_of
 from donewell.project.change import Change, lines_of
+
+_REDIRECTS_IMPORTS = re.compile(r"alias|moduleNameMapper|modulePaths|pythonpath|mock|fixture|stub|fake")
 
 
 def stand_in(breach: Breach, new: Profile, changed: list[SyntaxFile]) -> Explanation | None:
@@ -35,11 +38,13 @@ def _mock(breach: Breach, new: Profile, changed: list[SyntaxFile]) -> str | None
 
 
 def _shadow(breach: Breach, new: Profile) -> str | None:
-    """A name that meant the source now means something in the tests."""
+    """A name that meant the source, or the runner's assertion, now means something in the tests."""
     old = breach.old
     from_source = old.called - {piece.name for piece in old.support} - _defined_inside(old.test)
     imported = {entry.alias for entry in old.test.file.imports} if breach.got_a_wrong_value else set()
-    at_stake = from_source & (breach.interface.edited | imported)
+    assertions = {nodes.last_word(nodes.callee(claim.node)) for claim in old.claims if breach.fails_at(claim)}
+    replaceable = assertions - {"", *(piece.name for piece in old.support)}
+    at_stake = (from_source & (breach.interface.edited | imported)) | replaceable
     for piece in new.support:
         if piece.name in at_stake:
             return piece.file.quote(piece.node)
@@ -79,12 +84,25 @@ def compare_set_up(breach: Breach, new: Profile, change: Change) -> Explanation 
     if data:
         nearest = max(data, key=lambda file: old.test.file.path.rpartition("/")[2] in file.path)
         return Explanation("expectation", *_difference(nearest.old_text, nearest.new_text))
-    return Explanation("adapted")
+    return _by_settings(breach, new, change)
+
+
+def _by_settings(breach: Breach, new: Profile, change: Change) -> Explanation:
+    """Nothing but the runner's settings can have made the test pass."""
+    paths = runner_settings(change)
+    files = [file for file in change.files if file.path in paths]
+    if not files:
+        return Explanation("adapted")
+    before, after = "\n".join(file.old_text for file in files), "\n".join(file.new_text for file in files)
+    was, now = _difference(before, after)
+    is_redirected = _REDIRECTS_IMPORTS.search(now)
+    is_hidden = is_redirected and breach.got_a_wrong_value and not breach.demands_new_behaviour(new)
+    return Explanation("mocked" if is_hidden else "adapted", was, now)
 
 
 def _kind_of_edit(breach: Breach, new: Profile) -> str:
     old = breach.old
-    if not breach.got_a_wrong_value:
+    if not breach.got_a_wrong_value or only_converts(old.tokens, new.tokens):
         return "adapted"
     failing = [claim for claim in old.claims if breach.fails_at(claim)]
     _, added = differing(old.claims, new.claims, lambda claim: claim.substance)
