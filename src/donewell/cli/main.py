@@ -31,6 +31,7 @@ COMMANDS = {
     "new": ("documents", "Write the scaffold of a brainstorm, a spec, a plan or a note"),
     "check": ("documents", "Validate a document, with line numbers"),
     "render": ("documents", "Turn a document into one self-contained page, or back"),
+    "review": ("review", "Choose reviewers for a change or a plan, merge their findings, and check fixes"),
     "research": ("memory", "Find earlier research, append a follow-up, or check and link citations"),
     "recall": ("recall", "Find learnings by words, an error message or the files in play"),
     "learn": ("memory", "File the draft of a learning, or add it to an earlier one"),

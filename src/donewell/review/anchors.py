@@ -20,6 +20,7 @@ _CITATION = re.compile(
 _KEY = re.compile(r"(?<![A-Za-z0-9])(U|AC)-?(\d{1,6})(?![A-Za-z0-9])", re.IGNORECASE)
 _LEAD = re.compile(rf"\W{{0,3}}?(?:`([^`\n]++)`|\*\*([^*\n]++)\*\*)|([^\n]{{1,200}}?)(?::|  | [{DASHES}] |$)")
 _DRESS = " *_[(|"
+_CONTEXT = 3  # lines around an edit that a diff shows
 
 
 class Place(NamedTuple):
@@ -127,8 +128,7 @@ class CodeAnchors:
         if path not in self._changed:
             return Place(path, line, f"{path}:{line}", off_diff=True)
         file = self.change.files[self._changed[path]]
-        # A pure removal leaves no line of its own, so the lines on both sides of it stand for it.
-        spans = (hunk.added or range(hunk.added.start, hunk.added.start + 2) for hunk in file.hunks)
+        spans = (range(hunk.added.start - _CONTEXT, hunk.added.stop + _CONTEXT) for hunk in file.hunks)
         is_whole = not (file.old and file.new_text)
         touched = is_whole or line > len(lines_of(file.new_text)) or any(line in span for span in spans)
         return Place(file.path, line, f"{file.path}:{line}", off_diff=not touched)

@@ -5,6 +5,7 @@ A review is bound to a tree, not to a commit, so committing keeps it. Editing do
 
 import os
 import re
+from collections.abc import Collection
 
 import msgspec
 
@@ -47,16 +48,31 @@ class Standing(msgspec.Struct, frozen=True):
 
 
 def record_review(
-    repo: Repo, *, base_tree: str, tree: str, reviewers: list[str], merged: Merged, relayed: bool
+    repo: Repo,
+    *,
+    base_tree: str,
+    tree: str,
+    reviewers: list[str],
+    merged: Merged,
+    relayed: bool,
+    unfixed: Collection[str] = (),
 ) -> None:
-    """For a second round, `base_tree` is the tree that the round before it read."""
+    """For a second round, `base_tree` is the tree that the round before it read.
+
+    `unfixed` are the ids of earlier findings for which the edits are known to hold no fix.
+    """
     heard = [reviewer for reviewer in reviewers if reviewer not in merged.unreadable]
     if not heard:
         raise DwError("no reviewer's reply was a review, so nothing was recorded. Run the reviewers again.")
     fixed = []
     if earlier := _rounds(repo, _events(repo), base_tree, stop=None):
         touched = Change(repo, _git_tree(base_tree), _git_tree(tree)).paths
-        fixed = [remark.id for remark in _unfixed(earlier) if _is_fixed(remark, touched, merged)]
+        cleared = " ".join(merged.looks_good) if touched else ""
+        fixed = [
+            remark.id
+            for remark in _remaining(earlier)
+            if remark.id in cleared or (remark.id not in unfixed and _is_reached(remark, touched))
+        ]
     journal.append(_path(repo), Reviewed(base_tree, tree, heard, merged.findings, relayed, fixed))
 
 
@@ -71,7 +87,7 @@ def standing_review(repo: Repo, tree: str, base_tree: str | None = None) -> Stan
     rounds = _rounds(repo, events, tree, stop=base_tree)
     if not rounds or (base_tree and not _covers(repo, rounds, base_tree, tree)):
         return None
-    remarks = _unfixed(rounds)
+    remarks = _remaining(rounds)
     how = {name: event.how for event in events if isinstance(event, Settled) for name in event.remarks}
     return Standing(
         base_tree=rounds[0].base_tree,
@@ -112,7 +128,7 @@ def _of_the_same_code(repo: Repo, reviews: list[Reviewed], tree: str) -> list[Re
     alike = {tree} | {
         other
         for other in others
-        if _git_tree(other) in differences and all(map(_is_docs, differences[_git_tree(other)]))
+        if _git_tree(other) in differences and all(map(is_docs, differences[_git_tree(other)]))
     }
     return [one for one in reviews if one.tree in alike]
 
@@ -132,11 +148,11 @@ def _covers(repo: Repo, rounds: list[Reviewed], base_tree: str, tree: str) -> bo
     starts = {_git_tree(one.base_tree) for one in rounds}
     if base_tree in starts:
         return True
-    changed = {path for path in Change(repo, base_tree, _git_tree(tree)).paths if not _is_docs(path)}
+    changed = {path for path in Change(repo, base_tree, _git_tree(tree)).paths if not is_docs(path)}
     return any(changed.isdisjoint(paths) for paths in _differences(repo, list(starts), base_tree).values())
 
 
-def _unfixed(rounds: list[Reviewed]) -> list[Remark]:
+def _remaining(rounds: list[Reviewed]) -> list[Remark]:
     remarks: dict[str, Remark] = {}
     for one in rounds:
         remarks = {name: remark for name, remark in remarks.items() if name not in one.fixed}
@@ -144,14 +160,13 @@ def _unfixed(rounds: list[Reviewed]) -> list[Remark]:
     return list(remarks.values())
 
 
-def _is_fixed(remark: Remark, touched: list[str], later: Merged) -> bool:
+def _is_reached(remark: Remark, touched: list[str]) -> bool:
     """A round that read only the fixes says nothing of a fault that no fix came near."""
-    is_cleared = any(remark.id in praise for praise in later.looks_good)
     is_tested = remark.reviewers == ["test-coverage"] and any(kind_of(path) == "test" for path in touched)
-    return remark.path in touched or is_tested or (is_cleared and bool(touched))
+    return remark.path in touched or is_tested
 
 
-def _is_docs(path: str) -> bool:
+def is_docs(path: str) -> bool:
     kind = kind_of(path)
     return kind == "docs" or (
         path.startswith(("docs/", "doc/")) and (kind == "asset" or path.endswith(".html"))

@@ -4,6 +4,9 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from donewell.project.errors import DwError
+from donewell.project.findings import listing
+
 Fault = Literal["no anchor", "not found", "struck"]
 
 
@@ -51,7 +54,7 @@ class Remark(msgspec.Struct, frozen=True):
     reviewers: list[str]
     text: str  # of the weightiest vote
     anchor: str = ""  # `path:line`, or a plan's heading, unit or criterion
-    off_diff: bool = False  # the change did not touch this line
+    off_diff: bool = False  # the diff does not show this line
     votes: list[Vote] = []  # the weightiest first
 
     @property
@@ -78,3 +81,20 @@ class Merged(msgspec.Struct, frozen=True):
     @property
     def blocking(self) -> list[Remark]:
         return [remark for remark in self.findings if remark.is_blocking]
+
+
+def pick(merged: Merged, choice: list[str]) -> list[Remark]:
+    """`all` that are shown; the `sure` ones, which block or are Medium and certain; or any by their ids."""
+    if choice in ([], ["all"]):
+        return merged.findings
+    if choice == ["sure"]:
+        return [r for r in merged.findings if r.is_blocking or (r.severity, r.confidence) == ("Medium", 100)]
+    return by_id([*merged.findings, *merged.suppressed], choice)
+
+
+def by_id(remarks: list[Remark], ids: list[str]) -> list[Remark]:
+    wanted = {name.strip("[],") for name in ids}
+    known = [remark.id for remark in remarks]
+    if unknown := sorted(wanted.difference(known)):
+        raise DwError(f"there is no finding {listing(unknown)}. There are: {listing(known, 20) or 'none'}.")
+    return [remark for remark in remarks if remark.id in wanted]

@@ -29,6 +29,7 @@ class Choice(msgspec.Struct, frozen=True):
     reason: str
     overlaps: list[str] = []
     source: str = "lens"  # or "agent" or "skill", for a reviewer from the person's own set-up
+    known_as: str = ""  # what the host calls that agent or skill
 
 
 class Work(NamedTuple):

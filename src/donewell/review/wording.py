@@ -6,6 +6,7 @@ from donewell.documents.text import shortened
 from donewell.project.findings import counted
 from donewell.project.terminal import printable
 from donewell.review.remarks import Merged, Remark
+from donewell.review.selection import Choice
 
 _MOST_REMARKS = 12
 _MOST_CHARACTERS = 300
@@ -23,11 +24,20 @@ def describe_remarks(remarks: list[Remark]) -> str:
     return printable("\n".join(rows))
 
 
+def describe_ledger(ledger: list[Choice]) -> str:
+    """Every reviewer, selected or set aside, with the reason."""
+    parts, running = [], {choice.name for choice in ledger if choice.selected}
+    for title, selected in (("Selected", True), ("Set aside", False)):
+        if rows := [_ledger_row(choice, running) for choice in ledger if choice.selected == selected]:
+            parts.append("\n".join([f"## {title}", *rows]))
+    return printable("\n\n".join(parts))
+
+
 def describe_merged(merged: Merged) -> str:
     """The whole result, as Markdown that reads well unrendered."""
     sections: dict[str, list[str]] = {}
     for remark in merged.findings:
-        sections.setdefault(remark.severity, []).append(_in_full(remark))
+        sections.setdefault(remark.severity, []).append(in_full(remark))
     sections["Suppressed"] = [
         f"- `{remark.anchor}` {remark.severity} {_facts(remark)} {_one_line(remark.text)}"
         for remark in merged.suppressed
@@ -53,7 +63,13 @@ def totals(merged: Merged) -> str:
     return "; ".join(parts) + "."
 
 
-def _in_full(remark: Remark) -> str:
+def _ledger_row(choice: Choice, running: set[str]) -> str:
+    whose = "" if choice.source == "lens" else f" (your {choice.source})"
+    overlaps = ", ".join(name for name in choice.overlaps if name in running)
+    return f"- {choice.name}{whose}: {choice.reason}{f'; overlaps {overlaps}' if overlaps else ''}"
+
+
+def in_full(remark: Remark) -> str:
     rows = [f"- `{remark.anchor}` {_facts(remark)} {remark.text}"]
     others = {vote.text: vote.reviewer for vote in remark.votes if vote.text != remark.text}
     rows += [f"- {reviewer}: {text}" for text, reviewer in others.items()]

@@ -112,7 +112,7 @@ def _complexity(sources: list[Edit]) -> Work:
 
 
 def _security(edits: list[Edit]) -> Work:
-    if places := _places(_UNSAFE, edits):
+    if places := _places(_UNSAFE, [edit for edit in edits if edit.file.kind == "source"]):
         return Work(1, f"a call that needs care at {places[0]}")
     if pipelines := [edit.file.path for edit in edits if _PIPELINE.search(edit.file.path)]:
         return Work(1, f"{pipelines[0]} runs with credentials")

@@ -85,6 +85,20 @@ def marketplace_copy(project: Path | None = None) -> Path | None:
     return None
 
 
+def enabled_plugins(project: Path) -> list[tuple[str, Path]]:
+    """The name and the folder of each marketplace plugin that is switched on for a project."""
+    listed = read(plugins_folder() / "installed_plugins.json", _InstalledPlugins).plugins
+    switches: dict[str, Any] = {}
+    for path in settings_files(project) if listed else []:
+        switches |= read(path, Settings).enabled_plugins
+    return [
+        (plugin_id.partition("@")[0], Path(entry.install_path))
+        for plugin_id in filter(switches.get, listed)
+        for entry in msgspec.convert(listed[plugin_id], list[_Installed])
+        if entry.project_path is None or Path(entry.project_path) == project
+    ]
+
+
 def knows_marketplace() -> bool:
     return marketplace.NAME in read(plugins_folder() / "known_marketplaces.json", dict[str, Any])
 
