@@ -1,5 +1,7 @@
 """Properties of the transition table, whatever the order of events."""
 
+from collections import namedtuple
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +12,7 @@ from donewell.flow.messages import checked_message, message_from_ask
 from donewell.flow.steps import row_for
 from donewell.project.base import Base
 
+Now = namedtuple("Now", "identity head")
 TREES = st.sampled_from(["a", "b"])
 GATES = st.builds(
     events.Gated,
@@ -40,7 +43,7 @@ def test_a_commit_needs_a_go_for_this_very_tree_and_message(history, tree):
         elif item.gated and item.gated.verdict != "fail":
             approved.add((item.gated.tree, item.gated.message, item.gated.verdict))
             item.apply(events.Approved(item.gated.code, "terminal"))
-    if row_for(item, tree).step == "commit":
+    if row_for(item, Now(tree, None)).step == "commit":
         assert (tree, item.message, item.gated.verdict) in approved
 
 
@@ -53,7 +56,7 @@ def test_an_agent_alone_neither_lowers_the_tier_nor_outlasts_its_budget(history,
         isinstance(event, events.Refused) or getattr(event, "verdict", "") == "fail" for event in history
     )
     assert item.tier >= 1
-    assert refusals < 3 or row_for(item, tree).actor == "person"
+    assert refusals < 3 or row_for(item, Now(tree, None)).actor == "person"
 
 
 @given(st.text(min_size=1).filter(str.strip))

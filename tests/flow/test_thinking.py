@@ -29,7 +29,7 @@ def to_change(box):
     return plan
 
 
-def test_a_feature_goes_from_a_question_to_one_commit_with_its_documents(box):
+def test_a_feature_goes_from_a_question_to_its_first_unit_with_its_documents_committed(box):
     design = to_design(box)
     assert (design["step"], design["dialog"]["options"]) == (
         "design",
@@ -44,11 +44,9 @@ def test_a_feature_goes_from_a_question_to_one_commit_with_its_documents(box):
     assert "approach: Fractions" in box.read(planning["documents"][0]).replace('"', "")
     assert fill_in(box)["step"] == "approval"
     box.person("approve")
-    assert "Nothing has changed" in box.dw_json("done")["remark"]
-    assert fix_halve(box).dw_json("done")["step"] == "go"
-    box.person("approve")
+    assert box.dw_json("next")["role"] == "test-writer"
     folders = [path.rpartition("/")[0] for path in box.git("show", "--format=", "--name-only").split("\n")]
-    assert folders == ["", "docs/brainstorms", "docs/plans", "tests"]
+    assert folders == ["docs/brainstorms", "docs/plans"]
 
 
 def test_the_first_move_is_a_question(box):
@@ -102,7 +100,7 @@ def test_an_approved_plan_is_frozen_until_the_person_reopens_it(box):
     box.person("reopen", "plan")
     assert box.dw_json("done")["step"] == "approval"
     box.person("approve")
-    assert box.dw_json("done")["step"] == "go"
+    assert box.dw_json("done")["step"] == "red"
     assert box.write({plan: None}).dw_json("gate")["verdict"] == "fail"
 
 
@@ -114,7 +112,7 @@ def test_tier_three_adds_a_spec_with_an_adr_under_the_plans_one_approval(box):
     assert "the spec and the plan" in approval["dialog"]["question"]
     assert len(approval["documents"]) == 6
     box.person("approve")
-    assert box.dw_json("next")["step"] == "change"
+    assert box.dw_json("next")["step"] == "red"
 
 
 def test_free_text_in_the_dialog_sends_the_document_back(box):

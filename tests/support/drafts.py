@@ -2,6 +2,8 @@
 
 import re
 
+from support.builds import review
+
 VERIFY = "pytest tests/test_calc.py -k odd"
 
 
@@ -20,4 +22,5 @@ def fill_in(box):
     """Fill the present step's documents, and have them checked."""
     for path in box.dw_json("next")["documents"]:
         box.write({path: filled(box.read(path)).encode()})
-    return box.dw_json("done")
+    step = box.dw_json("done")
+    return review(box) if step["step"] == "plan-review" else step

@@ -19,7 +19,12 @@ COMMANDS = {
     "done": ("steps", "Have the current step checked, and move on"),
     "ask": ("steps", "Put a question to the person, and wait"),
     "reply": ("steps", "Hand over a subagent's reply, on a host whose hooks cannot"),
-    "status": ("steps", "Show where the work stands"),
+    "status": ("status", "Show where the work stands"),
+    "execute": ("build", "Open a work item that carries out a plan"),
+    "brief": ("build", "Print the brief of the role whose step it is"),
+    "signatures": ("build", "Show what source files offer, without how they work"),
+    "restore": ("build", "Put files back as the present step found them, and keep a copy"),
+    "simplify": ("build", "Guard a clean-up: no test is edited, and each keeps its result"),
     "approve": ("person", "Give the go, or accept an edited config (person only)"),
     "answer": ("person", "Answer the open question (person only)"),
     "waive": ("person", "Accept one finding, with a reason (person only)"),
@@ -97,7 +102,7 @@ def parser_for(name: str) -> argparse.ArgumentParser:
 
 
 def _overview() -> argparse.ArgumentParser:
-    rows = "\n".join(f"  {name:<11}{summary}" for name, (_, summary) in COMMANDS.items())
+    rows = "\n".join(f"  {name:<13}{summary}" for name, (_, summary) in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="dw",
         description="Takes a coding agent from an ask to a verified commit.",

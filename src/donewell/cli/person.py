@@ -13,10 +13,15 @@ _VIA = "terminal"
 
 def approve_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "choice", nargs="?", default="", metavar="N", help="the approach to pick; the first by default"
+        "choice",
+        nargs="?",
+        default="",
+        metavar="N",
+        help="the approach or the option to pick; the first by default",
     )
     for flag, meaning in {
         "--unverified": "commit although the gate is incomplete; the commit will say so",
+        "--unreviewed": "commit although no reviewer has read the last edits",
         "--include-mine": "also commit those of your own edits that the change needs",
     }.items():
         parser.add_argument(
@@ -61,7 +66,9 @@ def tier_command(options: argparse.Namespace) -> int:
 
 
 def reopen_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("step", choices=("brainstorm", "spec", "plan", "change", "gate", "go"))
+    parser.add_argument(
+        "step", choices=("brainstorm", "spec", "plan", "red", "green", "change", "gate", "go")
+    )
     parser.add_argument("--note", default="", metavar="TEXT", help="what the agent should do differently")
 
 

@@ -1,4 +1,4 @@
-"""`dw start`, `next`, `done`, `ask` and `status`."""
+"""`dw start`, `next`, `done`, `ask` and `reply`."""
 
 import argparse
 import os
@@ -9,7 +9,6 @@ import msgspec
 from donewell.cli.output import print_json
 from donewell.cli.progress import coloured, gate_display
 from donewell.flow import work
-from donewell.flow.items import current_item, paused_items
 from donewell.flow.stages import THINKING
 from donewell.flow.steps import describe_step, next_step
 from donewell.flow.work import Progress
@@ -29,8 +28,10 @@ def start_options(parser: argparse.ArgumentParser) -> None:
 
 
 def start_command(options: argparse.Namespace) -> int:
+    from donewell.flow.starting import start
+
     repo = here()
-    step = work.start(
+    step = start(
         repo,
         text_of(options.ask),
         folder=repo.relative(os.getcwd()),
@@ -76,33 +77,6 @@ def reply_command(options: argparse.Namespace) -> int:
     take_reply(here(), options.role.removeprefix("dw:"), options.lens, text, relayed=True)
     if options.json:
         print_json({"role": options.role, "lens": options.lens})
-    return 0
-
-
-def status_command(options: argparse.Namespace) -> int:
-    repo = here()
-    item = current_item(repo)
-    step = next_step(repo, item)
-    paused = [other.id for other in paused_items(repo)]
-    verdict = item.gated.verdict if item and item.gated else None
-    if options.json:
-        print_json(msgspec.to_builtins(step) | {"last_gate": verdict, "paused": paused, "units": []})
-        return 0
-    lines = [step.brief.partition("\n")[0]]
-    if item and item.is_open:
-        waiting = step.dialog.question if step.dialog else "the agent"
-        since = "; files have changed since" if step.step == "gate" and verdict != "fail" else ""
-        lines = [
-            f"Item       {item.id}",
-            f"Ask        {item.started.ask.splitlines()[0][:100]}",
-            f"Tier       {item.tier} ({'; '.join(item.reasons)})",
-            f"Step       {step.step}",
-            f"Last gate  {verdict or 'none yet'}{since}",
-            f"Refusals   {item.failed_attempts} of {item.started.attempts}",
-            f"Waits for  {waiting}",
-            *([f"           {step.dialog.at_terminal}"] if step.dialog else []),
-        ]
-    print(printable("\n".join([*lines, *(f"Paused     {name}" for name in paused)])))
     return 0
 
 

@@ -70,6 +70,7 @@ def new_document(
         "type": slug(change_type),
         "output": "html" if output == "html" else "",
         "spec": spec or "",
+        "item": item or "",
         **(fields or {}),
     }
     if kind == "spec":
@@ -182,7 +183,7 @@ def _from_ask_and_spec(repo: Repo, values: Values, spec: str | None) -> Values:
     guide = (
         '[TODO: answer each clause with its criteria, or "excluded, REASON", or "context"; delete this line]'
     )
-    criteria = "- AC1: [TODO: something a user can observe, either true or false; one line for each]"
+    criteria = "- AC1: [TODO: something a user can observe, either true or false; one line for each. End it with (manual) if no test can show it]"
     if spec:
         names = [criterion.id for document in spec_documents(repo, spec) for criterion in document.criteria]
         criteria = f"The units cover those of [the spec](<../../{spec}>): {', '.join(names)}."

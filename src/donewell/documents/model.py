@@ -64,6 +64,11 @@ class Criterion(msgspec.Struct, frozen=True):
     text: str
     line: int
 
+    @property
+    def needs_a_person(self) -> bool:
+        """No test can show it."""
+        return any(mark in self.text.lower() for mark in ("(manual", "[manual"))
+
 
 class Approach(msgspec.Struct, frozen=True):
     title: str

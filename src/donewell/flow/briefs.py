@@ -5,6 +5,7 @@ import os
 from donewell import kit
 from donewell.flow import events
 from donewell.flow.item import Item
+from donewell.flow.stages import ROLES
 from donewell.project.dialog import Dialog
 from donewell.project.findings import listing
 
@@ -15,11 +16,12 @@ def brief_for(step: str, item: Item, tree: str, dialog: Dialog | None) -> str:
         "note": item.note,
         "message": item.message,
         "attempts": str(item.failed_attempts),
-        "attempts_left": str(item.started.attempts - item.failed_attempts),
+        "attempts_left": str(item.attempts - item.failed_attempts),
         "dialog": dialog.instructions() if dialog else "",
         "ending": _ending(item),
         **_of_thinking(item),
         **_of_the_change(item, tree),
+        **_of_the_roles(step, item),
     }
     return render(_variant(step, item), facts)
 
@@ -36,19 +38,24 @@ def documents_at(item: Item) -> list[str]:
     return list(item.draft.documents if item.draft else scaffold.documents if scaffold else item.documents)
 
 
+def lenses_at(step: str, item: Item) -> list[str]:
+    pending = item.draft or item.gated
+    return pending.reviewers if pending and step in ("review", "plan-review") else []
+
+
 def _variant(step: str, item: Item) -> str:
     """A step that comes round again gets a shorter brief, or one that fits what went before."""
     if step == "clarify":
         return "clarify-fast" if item.tier <= 1 else "clarify-more" if item.dialogue else step
     if step == item.stage != "change":
-        return (
-            "scaffold"
-            if step not in item.scaffolds
-            else "redraft"
-            if item.failed_attempts or item.draft
-            else step
-        )
-    return "change-planned" if step == "change" and "plan" in item.approved else step
+        if step not in item.scaffolds:
+            return "scaffold"
+        if item.failed_attempts or item.draft or item.started.plan:
+            return "redraft"
+        return "plan-revise" if step == "plan" and item.plan_review and not item.note else step
+    if step in ROLES:
+        return "dispatch" if step == item.unit_step else "review"
+    return "finish" if step == "change" and item.build else step
 
 
 def _of_thinking(item: Item) -> dict[str, str]:
@@ -70,14 +77,30 @@ def _of_thinking(item: Item) -> dict[str, str]:
 
 def _of_the_change(item: Item, tree: str) -> dict[str, str]:
     gated = item.gated
+    review = item.rounds.last if item.stage == "change" else item.plan_review
     findings = item.draft.findings if item.draft else ""
-    if gated:
+    if gated and not item.draft:
         is_current = gated.tree == tree or item.is_out_of_attempts
         findings = gated.findings if is_current else "The files have changed since the last gate."
     return {
         "tests": render("change-tests", {}) if item.tier else "",
         "findings": findings,
+        "remarks": f"The review found:\n{review.findings}" if review and review.findings else "",
         "files": listing(gated.files, 15) if gated else "",
+    }
+
+
+def _of_the_roles(step: str, item: Item) -> dict[str, str]:
+    """A role gets a refusal in full, in its own brief. The main conversation needs only its gist."""
+    units = item.build.planned.units if item.build else []
+    unit = item.build.unit if item.build else None
+    return {
+        "unit": f"{unit.id} ({units.index(unit) + 1} of {len(units)}), {unit.title}" if unit else "",
+        "unit_files": listing(unit.files, 10) if unit and unit.files else "the files that it needs",
+        "role": ROLES.get(step, ""),
+        "step": step,
+        "gist": "\n".join(item.note.split("\n")[:2])[:400],
+        "lenses": ", ".join(f"`Lens: {name}`" for name in lenses_at(step, item)),
     }
 
 

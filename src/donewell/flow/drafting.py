@@ -24,6 +24,7 @@ from donewell.project.errors import DwError
 from donewell.project.findings import Finding, listing
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot, take_snapshot
+from donewell.review.selection import choose_plan_reviewers
 
 _MOST_SHOWN = 12
 
@@ -39,7 +40,7 @@ def approved_design(repo: Repo, ask: str) -> decisions.DocumentApproved | None:
     return None
 
 
-def enter_stage(repo: Repo, item: Item) -> None:
+def scaffold_if_due(repo: Repo, item: Item) -> None:
     """Give a spec or a plan its scaffold. A brainstorm gets one only when the questions are over."""
     if item.stage in ("spec", "plan") and item.stage not in item.scaffolds:
         _scaffold(repo, item, item.stage)
@@ -69,11 +70,11 @@ def check_draft(repo: Repo, item: Item, snapshot: Snapshot) -> str:
     own = _documents(repo, item, unapproved=True)
     findings = _findings(repo, item, own)
     if blocks := [found for found in findings if found.level == "block"]:
-        record(repo, item, events.Refused(_listed(blocks)))
+        record(repo, item, events.Refused(listed(blocks)))
     elif shallow := _too_shallow(item, own):
         record(repo, item, events.Refused(shallow))
     else:
-        _record_draft(repo, item, own, _listed(findings))
+        _record_draft(repo, item, own, listed(findings))
     return ""
 
 
@@ -89,10 +90,8 @@ def approve_draft(repo: Repo, item: Item, via: str, choice: str) -> str:
     for path, digest in draft.documents.items():
         decisions.record(repo, decisions.DocumentApproved(path, digest, approach))
     record(repo, item, events.DraftApproved(draft.stage, approach, via))
-    enter_stage(repo, item)
     if not item.stage:
         record(repo, item, events.Finished())
-        repo.git("update-ref", "-d", f"refs/donewell/items/{item.id}")
     return f"Approved: {approach or listing(list(draft.documents))}"
 
 
@@ -164,9 +163,13 @@ def _documents(repo: Repo, item: Item, *, unapproved: bool) -> list[Document]:
 
 
 def _findings(repo: Repo, item: Item, own: list[Document]) -> list[Finding]:
-    ask = item.started.ask
+    ask, is_ours = item.started.ask, not item.started.plan
     # These are being approved anew, so an earlier approval of them no longer matters.
-    findings = [found for document in own for found in check_document(repo, document, ask=ask, strict=True)]
+    findings = [
+        found
+        for document in own
+        for found in check_document(repo, document, ask=ask if is_ours else None, strict=is_ours)
+    ]
     findings = [found for found in findings if found.rule != EDITED_AFTER_APPROVAL]
     for document in _documents(repo, item, unapproved=False):
         findings += [found for found in check_document(repo, document) if found.rule == EDITED_AFTER_APPROVAL]
@@ -202,9 +205,18 @@ def _record_draft(repo: Repo, item: Item, own: list[Document], notices: str) -> 
         documents=documents,
         approaches=approaches if item.stage == "brainstorm" else [],
         findings=notices,
+        reviewers=_plan_reviewers(item, own[-1]),
     )
     record(repo, item, draft)
-    enter_stage(repo, item)
+    scaffold_if_due(repo, item)
+
+
+def _plan_reviewers(item: Item, document: Document) -> list[str]:
+    """One round, and none for a clean plan."""
+    if item.stage != "plan" or item.tier < 2 or item.plan_review:
+        return []
+    choices = choose_plan_reviewers(document, tier=item.tier, risks=item.started.risks)
+    return [choice.name for choice in choices if choice.selected]
 
 
 def _picked(approaches: list[str], choice: str) -> str:
@@ -218,7 +230,7 @@ def _picked(approaches: list[str], choice: str) -> str:
     raise DwError(f"there is no approach {choice}. The choices: {choices}.")
 
 
-def _listed(findings: list[Finding]) -> str:
+def listed(findings: list[Finding]) -> str:
     shown = findings[:_MOST_SHOWN]
     remedies = [found.remedy for found in shown]
     lines = [

@@ -19,6 +19,6 @@ def item_request(item: Item, message: str) -> Request:
         tier=item.tier,
         lowered_from=item.lowered_from,
         documents=item.documents,
-        branch=item.started.branch,
+        branch=item.build.planned.branch if item.build else item.started.branch,
         intent=intent_of([message] if message else []),
     )

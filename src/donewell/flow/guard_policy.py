@@ -13,6 +13,7 @@ from donewell.guard.policy import (
     COMPILED_NAME,
     FORMAT_VERSION,
     GuardPolicy,
+    compiled_policy,
     configs_above,
     configs_anywhere,
     stamp_of,
@@ -25,6 +26,10 @@ from donewell.project.files import write_atomic
 from donewell.project.policy import Policy, choose_policy_for, policy_of, untrusted_commands
 from donewell.project.repo import Repo
 from donewell.project.snapshot import take_snapshot
+
+
+def policy_here(repo: Repo) -> GuardPolicy:
+    return compiled_policy(repo, repo.root, for_role=True) or compile_policy(repo, repo.root)
 
 
 def compile_policy(repo: Repo, folder: str) -> GuardPolicy:

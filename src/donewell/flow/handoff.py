@@ -6,15 +6,17 @@ import tempfile
 from contextlib import suppress
 from typing import NamedTuple
 
+from donewell.documents.finding import named_date
 from donewell.documents.memory.staleness import gone_among
 from donewell.documents.memory.words import paths_in
 from donewell.documents.model import Document
 from donewell.documents.paths import FOLDERS, SUFFIXES, documents_in, kind_by_folder, on_disk
 from donewell.documents.reading import read_document
-from donewell.flow.handoff_progress import plan_under_way, tagged_commits
 from donewell.flow.item import Item
 from donewell.flow.items import current_item, paused_items
 from donewell.flow.steps import Step, next_step
+from donewell.flow.units.plans import plan_in_view
+from donewell.flow.units.progress import PlanProgress, progress_of, withheld_units
 from donewell.project.base import Base, choose_base
 from donewell.project.change import Change
 from donewell.project.errors import DwError
@@ -41,16 +43,16 @@ def write_handoff(repo: Repo, focus: str = "", notes: str = "", plan_path: str |
     step = next_step(repo, item) if item else None
     named = paths_in(f"{focus}\n{item.started.ask if item else ''}\n{notes}")
     documents = _documents(repo, base, snapshot, [*(item.documents if item else []), *named])
-    plan = _plan(repo, plan_path, documents) or plan_under_way(repo, base, snapshot.head)
-    tagged = tagged_commits(repo, plan, base, snapshot.head) if plan else {}
-    commands = _commands(repo, step, _without_an_item(documents, plan, tagged, focus))
+    plan = _plan(repo, plan_path, documents) or _plan_under_way(repo, item)
+    progress = progress_of(repo, plan, snapshot, withheld_units(item, plan)) if plan else None
+    commands = _commands(repo, step, _without_an_item(documents, progress, focus))
     sections = {
         "Focus": [focus],
         "From the conversation": _account(repo, notes),
         "Git": _git(repo, base, snapshot),
         "Work item": _work_item(item, step, snapshot) if item and step else ["None is open."],
         "Documents": _rows([f"`{path}`" for path in documents]),
-        "Plan progress": _progress(plan, tagged) if plan else [],
+        "Plan progress": _progress(progress) if progress else [],
         "Next": ["For the person to type:", "", *(f"    {command}" for command in commands)]
         if commands
         else [],
@@ -145,7 +147,7 @@ def _work_item(item: Item, step: Step, snapshot: Snapshot) -> list[str]:
         "Step": f"`{step.step}`, which waits for the {step.actor}",
         "Last gate": gate,
         "Refusals": f"{item.failed_attempts} of {item.started.attempts}" if item.failed_attempts else "",
-        "Open question": item.question or "",
+        "Open question": item.asked.text if item.asked else "",
         "Note": item.note,
     }
     return [f"- {label}: {' '.join(text.split())}" for label, text in facts.items() if text]
@@ -180,11 +182,20 @@ def _plan(repo: Repo, given: str | None, documents: list[str]) -> Document | Non
     return None
 
 
-def _progress(plan: Document, tagged: dict[str, str]) -> list[str]:
-    states = {unit: f"done-via-subject ({commit})" for unit, commit in tagged.items()}
-    rows = [f"- {unit.id} {unit.title}: {states.get(unit.id, 'pending')}" for unit in plan.live_units]
-    caveat = "A tag is a commit subject's claim, not proof: no `Verify:` was run."
-    return [f"`{plan.path}`, by the U-tags of commit subjects. {caveat}", "", *(rows or ["It has no units."])]
+def _plan_under_way(repo: Repo, item: Item | None) -> Document | None:
+    """An old plan that nobody has named is history."""
+    plan = plan_in_view(repo, item, None)
+    since = str(datetime.date.today() - datetime.timedelta(days=14))
+    return plan if plan and (item or named_date(plan.path) >= since) else None
+
+
+def _progress(progress: PlanProgress) -> list[str]:
+    rows = [
+        f"{unit.id} {unit.title}: {unit.state}{f', commit {unit.commit}' if unit.commit else ''}"
+        + (f" ({unit.why.splitlines()[0]})" if unit.why else "")
+        for unit in progress.units
+    ]
+    return [f"`{progress.plan}`, by commits and receipts.", "", *(_rows(rows) or ["It has no units."])]
 
 
 def _commands(repo: Repo, step: Step | None, otherwise: list[str]) -> list[str]:
@@ -194,12 +205,10 @@ def _commands(repo: Repo, step: Step | None, otherwise: list[str]) -> list[str]:
     return ["/dw:resume", *([f"/dw:approve {step.dialog.command}".strip()] if step.dialog else [])]
 
 
-def _without_an_item(
-    documents: list[str], plan: Document | None, tagged: dict[str, str], focus: str
-) -> list[str]:
-    if plan and plan.live_units:
-        pending = next((unit.id for unit in plan.live_units if unit.id not in tagged), None)
-        return [f"/dw:feature Carry out {plan.path}, from {pending}" if pending else "/dw:gate"]
+def _without_an_item(documents: list[str], progress: PlanProgress | None, focus: str) -> list[str]:
+    if progress and progress.units:
+        is_pending = any(unit.state == "pending" for unit in progress.units)
+        return [f"/dw:execute {progress.plan}" if is_pending else "/dw:propose"]
     for kind, command in (("brainstorm", "/dw:plan"), ("research", "/dw:brainstorm")):
         if path := next((path for path in documents if kind_by_folder(path) == kind), None):
             return [" ".join(filter(None, [command, focus, path]))]

@@ -22,7 +22,7 @@ _USAGE = (
 def typed(repo: Repo, arguments: str) -> Progress:
     """The text after `/dw:approve`."""
     via = "typed command"
-    asked = next_step(repo).step in ("question", "stuck")
+    step = next_step(repo)
     verb, subject, rest = [*arguments.split(maxsplit=2), "", "", ""][:3]
     match verb.lower():
         case "answer":
@@ -39,11 +39,12 @@ def typed(repo: Repo, arguments: str) -> Progress:
             return person.pause(repo)
         case "abandon" if not subject:
             return person.abandon(repo)
-    if asked and verb:
-        return person.answer(repo, via, arguments)
     words = [word.strip(".!,") for word in arguments.lower().split()]
     number = words.pop(0) if words and re.fullmatch(r"a?\d", words[0]) else ""
-    if not set(words) <= _YES | {"--unverified", "--include-mine"}:
+    is_a_pick = step.dialog and step.dialog.options and not words
+    if step.step in ("question", "stuck") and verb and not is_a_pick:
+        return person.answer(repo, via, arguments)
+    if not set(words) <= _YES | {"--unverified", "--unreviewed", "--include-mine"}:
         raise DwError(f"`{arguments.strip()[:60]}` was not understood, so nothing was approved. {_USAGE}")
     return person.approve(repo, via, words, number)
 
@@ -64,10 +65,11 @@ def answered(repo: Repo, question: str, choice: str) -> Progress:
         )
     labels = [_letters(label) for label in dialog.options]
     picked = _letters(choice.removesuffix("(Recommended)"))
-    if offer and choice != NOT_YET:
-        return person.answer_offer(
-            repo, offer, dialog.options[labels.index(picked)] if picked in labels else choice
-        )
+    said = dialog.options[labels.index(picked)] if picked in labels else choice
+    if offer and said != NOT_YET:
+        return person.answer_offer(repo, offer, said)
+    if step.step == "question" and said != NOT_YET:
+        return person.answer(repo, via, said)
     if picked in labels[:-1]:
         number = str(labels.index(picked) + 1) if step.step == "design" else ""
         return person.approve(

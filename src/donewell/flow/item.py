@@ -3,7 +3,10 @@
 from msgspec.structs import replace
 
 from donewell.flow import events
-from donewell.flow.stages import THINKING, Stage, depth_for, stages_for
+from donewell.flow.build.state import ATTEMPTS_PER_ROLE, Build
+from donewell.flow.rounds import Rounds
+from donewell.flow.stages import ROLES, THINKING, Stage, UnitStep, depth_for, stages_for
+from donewell.project.base import Base
 
 
 class Item:
@@ -16,21 +19,27 @@ class Item:
         self.reasons = started.reasons
         self.lowered_from: int | None = None
         self.failed_attempts = 0
-        self.question: str | None = None
+        self.asked: events.Asked | None = None
         self.dialogue: list[tuple[str, str]] = []
         self.note = ""  # the latest word from the person or the engine, for the agent's next brief
         self.paused: events.Paused | None = None
         self.ending: events.Committed | events.Finished | events.Abandoned | None = None
+        self.version = 0  # how many events there have been
+        self.turn = 0  # a subagent's reply holds until this moves on
 
         self.stages = self._stages_at(started.tier)
         self.scaffolds: dict[Stage, events.Scaffolded] = {}
         self.draft: events.Drafted | None = None
+        self.plan_review: events.Reviewed | None = None
         self.approved: dict[Stage, list[str]] = {}  # with the paths that each approval covered
         self.design = started.design  # the approved brainstorm's path
         self.approach = started.approach
         self.thinking_since: str | None = None  # the tree at which a document was reopened
         self._spec_is_drafted = False
 
+        self.build: Build | None = None
+        self.awaits_preparing = False  # a plan has its approval, and its units are not yet read
+        self.rounds = Rounds()
         self.message = ""
         self.gated: events.Gated | None = None
         self.approved_code: str | None = None
@@ -41,8 +50,12 @@ class Item:
         return not self.ending and not self.paused
 
     @property
+    def attempts(self) -> int:
+        return ATTEMPTS_PER_ROLE if self.unit_step in ROLES else self.started.attempts
+
+    @property
     def is_out_of_attempts(self) -> bool:
-        return self.failed_attempts >= self.started.attempts
+        return self.failed_attempts >= self.attempts
 
     @property
     def stage(self) -> Stage | None:
@@ -51,14 +64,31 @@ class Item:
         return next((stage for stage in self.stages if stage not in behind), None)
 
     @property
+    def unit_step(self) -> UnitStep | None:
+        return self.build.step(self.tier) if self.build and self.stage == "change" else None
+
+    @property
     def depth(self) -> str:
         return depth_for(self.stage or "plan", self.tier, self.started.risks)
+
+    @property
+    def trees(self) -> set[str]:
+        """Those that git must not prune."""
+        reviewed = [self.rounds.last.tree.partition("+")[0]] if self.rounds.last else []
+        return {self.base.tree, *reviewed, *(self.build.trees if self.build else [])}
 
     @property
     def documents(self) -> list[str]:
         return list(dict.fromkeys(path for paths in self.approved.values() for path in paths))
 
+    def base_at(self, tree: str) -> Base:
+        """A later tree of this item, under the policy that it began with."""
+        return replace(self.base, tree=tree, policy_tree=self.base.policy_tree or self.base.tree)
+
     def apply(self, event: events.ItemEvent) -> None:
+        self.version += 1
+        if self.build:
+            self.asked = self.build.apply(event) or self.asked
         match event:
             case events.Scaffolded(stage):
                 self.scaffolds[stage], self.note = event, ""
@@ -66,13 +96,20 @@ class Item:
                 self._take_draft(event)
             case events.DraftApproved():
                 self._take_approval(event)
+            case events.Planned():
+                self._take_plan(event)
+            case events.Surveyed(note=note) | events.HandedOver(missing=note):
+                self._move_on(note)
+            case events.UnitFinished():
+                self._move_on()
+            case events.Reviewed():
+                self._take_review(event)
             case events.Gated():
                 self._take_gate(event)
-            case events.Asked(text):
-                self.question = text
+            case events.Asked():
+                self.asked = event
             case events.Answered(text):
-                self.dialogue.append((self.question or "How should I go on?", text))
-                self.question, self.failed_attempts, self.note = None, 0, f"The person answered: {text}"
+                self._take_answer(text)
             case events.Approved(code):
                 self.approved_code = code
             case events.TierSet():
@@ -93,10 +130,16 @@ class Item:
                 self.ending, self.paused = event, None
 
     def _stages_at(self, tier: int) -> list[Stage]:
+        if self.started.plan:
+            return ["plan", "change"]
         return stages_for(self.started.only, tier, has_design=bool(self.started.design))
 
+    def _move_on(self, note: str = "") -> None:
+        self.failed_attempts, self.note, self.turn = 0, note, self.turn + 1
+        self.gated = None if self.unit_step else self.gated
+
     def _take_draft(self, draft: events.Drafted) -> None:
-        self.failed_attempts, self.note = 0, ""
+        self._move_on()
         self._spec_is_drafted |= draft.stage == "spec" and "plan" in self.stages
         self.draft = draft if draft.stage == self.stage else None
 
@@ -107,6 +150,24 @@ class Item:
         elif "spec" in self.stages:
             self.approved["spec"] = paths
         self.approved[approval.stage], self.draft, self.note = paths, None, ""
+        self.awaits_preparing = self.stage == "change"
+
+    def _take_plan(self, planned: events.Planned) -> None:
+        if self.build:
+            self.build.follow(planned)
+        else:
+            self.build = Build(planned, self.base.tree)
+        self.awaits_preparing, self.message = False, planned.message
+        self._move_on()
+
+    def _take_review(self, reviewed: events.Reviewed) -> None:
+        self._move_on()
+        if self.stage == "change":
+            self.asked = self.rounds.take(reviewed)
+            return
+        self.plan_review = reviewed
+        if reviewed.blocking:
+            self.draft = None
 
     def _take_gate(self, gated: events.Gated) -> None:
         self.gated, self.message, self.note = gated, gated.message, ""
@@ -116,21 +177,31 @@ class Item:
         if gated.tier > self.tier:  # a risk in a finished diff adds checks, never documents
             self.tier, self.reasons, self.lowered_from = gated.tier, gated.reasons, None
 
+    def _take_answer(self, text: str) -> None:
+        asked = self.asked or events.Asked("How should I go on?")
+        if self.build:
+            self.build.take_answer(asked, text)
+        self.rounds.take_answer(asked, text)
+        self.dialogue.append((asked.text, text))
+        earlier = f"{self.note}\n\n" if self.unit_step and self.is_out_of_attempts else ""
+        self.asked, self.failed_attempts, self.note = None, 0, f"{earlier}The person answered: {text}"
+        self.turn += asked.topic != "paths"  # that one is the engine's own, about a reply that it has
+
     def _take_tier(self, event: events.TierSet) -> None:
         if event.tier < self.tier:
             self.failed_attempts = 0
         if event.replans:
             self.stages, self.draft = self._stages_at(event.tier), None
-        self.tier, self.lowered_from, self.gated, self.reasons = (
-            event.tier,
-            event.lowered_from,
-            None,
-            ["set by hand"],
-        )
+        self.tier, self.lowered_from = event.tier, event.lowered_from
+        self.gated, self.reasons = None, ["set by hand"]
 
     def _reopen(self, event: events.Reopened) -> None:
-        self.question, self.approved_code, self.failed_attempts, self.note = None, None, 0, event.note
+        self.asked, self.approved_code, self.failed_attempts, self.note = None, None, 0, event.note
         self.gated = self.gated if event.step == "go" else None
+        self.rounds.allow_another()
+        if self.build and event.step in ("red", "green"):
+            self.build.go_back_to("red" if event.step == "red" else "green")
+            self.turn += 1
         if event.step in THINKING:
             self._spec_is_drafted = event.step == "plan" and "spec" in self.stages
             # One approval covered the spec and the plan, so only the design's can stay.

@@ -3,16 +3,17 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from donewell.flow.events import ItemEvent, Started
 from donewell.flow.item import Item
-from donewell.flow.stages import WRITABLE
+from donewell.flow.stages import NOTES, ROLES, WRITABLE
 from donewell.project import consent, journal, store
 from donewell.project.errors import DwError
 from donewell.project.files import write_atomic
+from donewell.project.replies import expect_replies, forget_replies
 from donewell.project.repo import Repo
 
 _FILLER = {"a", "an", "the", "to", "of", "in", "on", "for", "and", "so", "that", "it", "is", "please"}
@@ -45,20 +46,28 @@ def load_item(repo: Repo, item_id: str) -> Item | None:
     return item
 
 
-def create_item(repo: Repo, started: Started) -> Item:
+def create_item(repo: Repo, started: Started, history: Sequence[ItemEvent] = ()) -> Item:
+    """Nothing points to it until its whole history is written."""
     with store.locked(repo.shared_state("items.lock")):
         os.makedirs(repo.shared_state("items"), exist_ok=True)
         numbers = (name.partition("-")[0] for name in os.listdir(repo.shared_state("items")))
         number = 1 + max((int(text) for text in numbers if text.isdigit()), default=0)
         item = Item(f"{number:03}-{_slug(started.ask)}", started)
         journal.append(_journal(repo, item.id), started)
+    for event in history:
+        journal.append(_journal(repo, item.id), event)
+        item.apply(event)
+    _hold_trees(repo, item)
     _point(repo, item)
     return item
 
 
 def record(repo: Repo, item: Item, event: ItemEvent) -> None:
     journal.append(_journal(repo, item.id), event)
+    held = item.trees
     item.apply(event)
+    if item.trees != held or item.ending:
+        _hold_trees(repo, item)
     _point(repo, item)
     consent.withdraw(repo)  # the next yes is for the item's step
 
@@ -67,7 +76,7 @@ def record(repo: Repo, item: Item, event: ItemEvent) -> None:
 def one_at_a_time(repo: Repo) -> Iterator[None]:
     with store.locked(repo.local_state("flow.lock")):
         # The journal is the truth. A kill may have come between it and the pointers.
-        if (item := _pointed_at(repo, "item")) and not item.is_open:
+        if (item := _pointed_at(repo, "item")) and (item.tier >= 2 or item.scaffolds or not item.is_open):
             _point(repo, item)
         yield
 
@@ -83,25 +92,42 @@ def working_on(repo: Repo) -> Iterator[Item]:
 
 
 def _point(repo: Repo, item: Item) -> None:
-    """Hooks look only at whether `item` exists and when it was written, which costs them one stat."""
+    """Hooks look only at whether `item` exists, which costs them one stat."""
     wanted = {"latest-item": True, "item": item.is_open, os.path.join("paused", item.id): bool(item.paused)}
     for name, exists in wanted.items():
         _set(repo.local_state(name), item.id if exists else None)
-    _say_what_is_writable(repo, item)
+    _set(repo.local_state("item-step"), _who_writes(item) if item.is_open else None)
+    if item.is_open and item.tier >= 2:
+        expect_replies(repo, f"{item.id} {item.turn}")
+    elif not item.is_open:
+        forget_replies(repo)
 
 
-def _say_what_is_writable(repo: Repo, item: Item) -> None:
-    """For the guard, which refuses code before the design and the plan are approved."""
-    folders = WRITABLE.get(item.stage) if item.is_open and item.stage else None
-    _set(repo.local_state("item-writes"), "\n".join(folders) if folders else None)
+def _who_writes(item: Item) -> str | None:
+    """For the guard: the role whose step it is, then the folders in which anyone may write."""
+    if item.unit_step in ROLES and not item.awaits_preparing:
+        return "\n".join([ROLES[item.unit_step], *NOTES])
+    return "\n".join(["", *WRITABLE[item.stage]]) if item.stage in WRITABLE else None
+
+
+def _hold_trees(repo: Repo, item: Item) -> None:
+    from donewell.project.trees import keep_all
+
+    if item.ending:
+        repo.git("update-ref", "-d", f"refs/donewell/items/{item.id}")
+    else:
+        keep_all(repo, f"items/{item.id}", item.trees)
 
 
 def _set(path: str, text: str | None) -> None:
+    """An unchanged pointer keeps its time, by which the guard knows that its compiled policy holds."""
+    with suppress(FileNotFoundError):
+        if text is None:
+            os.remove(path)
+        elif Path(path).read_bytes() == text.encode():
+            return
     if text is not None:
         write_atomic(path, text.encode())
-    else:
-        with suppress(FileNotFoundError):
-            os.remove(path)
 
 
 def _pointed_at(repo: Repo, pointer: str) -> Item | None:

@@ -20,7 +20,7 @@ from donewell.project.errors import DwError
 from donewell.project.files import write_atomic
 from donewell.project.repo import Repo
 from donewell.project.snapshot import take_snapshot
-from donewell.project.trees import keep
+from donewell.project.trees import keep, put_back
 
 MOST_REFUSALS = 3
 _ABANDONED_AFTER_SECONDS = 86_400
@@ -87,15 +87,8 @@ def undo_strays(repo: Repo, agent_id: str) -> tuple[list[str], str]:
     if not watch or not paths:
         raise DwError(f"agent {agent_id} has nothing to undo. Copy the command from the refusal.")
     now = take_snapshot(repo).tree
-    ref = _save_for_recovery(repo, now)
-    files = [file for file in Change(repo, watch.tree, now, renames=False).files if file.path in paths]
-    for file in files:
-        if not file.old:
-            os.remove(os.path.join(repo.root, file.path))
-    if existed := [file.path for file in files if file.old]:
-        restore = ("--literal-pathspecs", "restore", f"--source={watch.tree}", "--pathspec-from-file=-")
-        repo.git(*restore, "--pathspec-file-nul", stdin=os.fsencode("\0".join(existed)))
-    return [file.path for file in files], ref
+    changed = [path for path in Change(repo, watch.tree, now, renames=False).paths if path in paths]
+    return changed, put_back(repo, watch.tree, now, changed)
 
 
 def _fault_in(repo: Repo, policy: GuardPolicy, role: str, file: ChangedFile) -> str:

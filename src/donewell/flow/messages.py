@@ -28,6 +28,13 @@ def checked_message(message: str) -> str:
     return f"{subject.strip()}\n\n{body.strip()}".strip()
 
 
+def subject_line(change_type: str, scope: str, title: str, tag: str = "") -> str:
+    text = " ".join(title.split()).rstrip(".") or "carry out the plan"
+    text = text[0].lower() + text[1:] if text[1:2].islower() else text
+    line = " ".join(filter(None, [f"{change_type}({scope}):" if scope else f"{change_type}:", tag, text]))
+    return line if len(line) <= 72 else line[:73].rpartition(" ")[0]
+
+
 def message_from_ask(ask: str) -> str:
     line = " ".join(ask.strip().partition("\n")[0].split()).rstrip(".")
     if not SUBJECT.match(line):

@@ -3,28 +3,31 @@
 import os
 from contextlib import suppress
 
-from donewell.flow import events
+from donewell.flow import answers, events
 from donewell.flow.gating import request_for
 from donewell.flow.item import Item
 from donewell.flow.items import current_item, one_at_a_time, open_item, paused_items, record, working_on
 from donewell.flow.ownership import credit_to_person
-from donewell.flow.questions import consents_needed
+from donewell.flow.questions import consents_needed, dialog_for
 from donewell.flow.steps import Step, next_step, row_for
-from donewell.flow.work import Progress, change_tier, checked_text, done
+from donewell.flow.work import Progress, change_tier, checked_text, done, enter_stage
 from donewell.gate import waivers
 from donewell.gate.engine import last_report
 from donewell.project import consent
 from donewell.project.base import choose_base
+from donewell.project.change import Change
 from donewell.project.config import CONFIG_NAME
+from donewell.project.dialog import Dialog
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
 from donewell.project.policy import Policy, approve_policy, choose_policy_for, policy_of
 from donewell.project.repo import Repo
 from donewell.project.snapshot import take_snapshot
-from donewell.project.trees import keep
+from donewell.project.trees import edit_tree, keep
 
 _CONSENTS = {
     "--unverified": "the gate is incomplete",
+    "--unreviewed": "no reviewer has read the last edits",
     "--include-mine": "the change cannot be committed without your own uncommitted edits",
 }
 
@@ -35,18 +38,16 @@ def approve(
     """Approve what waits for it. `code` names what the person was shown, where that is known."""
     with one_at_a_time(repo):
         item = open_item(repo)
-        step = row_for(item, take_snapshot(repo).identity).step if item else "none"
+        step = row_for(item, take_snapshot(repo)).step if item else "none"
+        if item and (dialog := dialog_for(step, item)) and step == "question" and dialog.options:
+            return _answer(repo, item, via, _option(dialog, choice))
         is_due = step in ("design", "approval", "go", "commit") or (
             step == "unverified" and "--unverified" in consents
         )
         if not is_due and not code and (policy := _unapproved_policy(repo)):
             return _approve_policy(repo, item, policy)
         if not code and (offer := consent.waiting_offer(repo)):
-            if not (option := offer.dialog.option(choice)):
-                raise DwError(
-                    f"there is no option {choice}. They are: {'; '.join(offer.dialog.options[:-1])}."
-                )
-            return answer_offer(repo, offer, option)
+            return answer_offer(repo, offer, _option(offer.dialog, choice))
         pending = item and (item.draft or item.gated)
         if not item or not pending or not (is_due or step == "unverified"):
             raise DwError(_why_no_go(item, step))
@@ -56,6 +57,7 @@ def approve(
             from donewell.flow.drafting import approve_draft
 
             remark = approve_draft(repo, item, via, choice)
+            enter_stage(repo, item)
             return Progress(next_step(repo, item), remark=remark)
         if choice:
             raise DwError("no approach is being picked. To give the go, approve without a number.")
@@ -81,12 +83,39 @@ def answer(repo: Repo, via: str, text: str) -> Progress:
             os.remove(repo.local_state("question.json"))
         return Progress(next_step(repo), remark=f"The person answered: {text}")
     with working_on(repo) as item:
-        if item.question is None and not item.is_out_of_attempts:
+        if not item.asked and not item.is_out_of_attempts:
             raise DwError(
                 "no question is open. To send the change back with a note: `dw reopen change --note TEXT`."
             )
-        record(repo, item, events.Answered(text, via))
-        return Progress(next_step(repo, item))
+        return _answer(repo, item, via, text)
+
+
+def _answer(repo: Repo, item: Item, via: str, text: str) -> Progress:
+    """What an answer does outside the journal comes first, so that a kill only repeats the question."""
+    topic, paths = (item.asked.topic, item.asked.paths) if item.asked else ("open", [])
+    remark = ""
+    if topic == "findings" and text == answers.ACCEPT_FINDINGS:
+        from donewell.review.record import settle
+
+        settle(repo, list(item.rounds.open), "accepted by the person")
+    elif topic == "paths" and text == answers.UNDO:
+        from donewell.flow.restoring import restore
+
+        with suppress(DwError):  # they have undone it themselves
+            remark = restore(repo, item, paths)
+    elif topic == "paths" and text == answers.MINE and item.build:
+        now = take_snapshot(repo).tree
+        files = Change(repo, now, item.build.handed, renames=False).files
+        without = edit_tree(repo, now, {file.path: file.new for file in files if file.path in paths})
+        credit_to_person(repo, item, without, now)
+    record(repo, item, events.Answered(text, via))
+    return Progress(next_step(repo, item), remark=remark)
+
+
+def _option(dialog: Dialog, number: str) -> str:
+    if not (option := dialog.option(number)):
+        raise DwError(f"there is no option {number}. They are: {'; '.join(dialog.options[:-1])}.")
+    return option
 
 
 def waive(repo: Repo, finding_id: str, reason: str) -> Progress:
@@ -116,7 +145,8 @@ def set_tier(repo: Repo, tier: int) -> Progress:
 def reopen(repo: Repo, step: str, note: str = "") -> Progress:
     with working_on(repo) as item:
         reached = item.stages[: item.stages.index(item.stage) + 1] if item.stage else []
-        steps = [*reached, *(("gate", "go") if "change" in reached else ())]
+        later = ("red", "green") if item.unit_step else ("gate", "go")
+        steps = [*reached, *(later if "change" in reached else ())]
         if step not in steps:
             raise DwError(
                 f"`{step}` is not a step that this item has reached. These are: {', '.join(steps)}."
@@ -159,8 +189,7 @@ def abandon(repo: Repo) -> Progress:
         ref = keep(repo, f"recovery/{item.id}", item.paused.tree if item.paused else tree)
         record(repo, item, events.Abandoned(tree))
         remove_untouched_scaffolds(repo, item)
-        for kind in ("items", "paused"):
-            repo.git("update-ref", "-d", f"refs/donewell/{kind}/{item.id}")
+        repo.git("update-ref", "-d", f"refs/donewell/paused/{item.id}")
         return Progress(
             next_step(repo, current_item(repo)), remark=f"The files are untouched, and also kept as {ref}."
         )
@@ -180,7 +209,9 @@ def _check_consents(gated: events.Gated, given: list[str]) -> None:
     if not set(needed) <= set(given):
         reasons = " and ".join(_CONSENTS[flag] for flag in needed)
         names = listing([*gated.unchecked, *gated.persons_files])
-        raise DwError(f"{reasons} ({names}). To commit anyway, approve with {' '.join(needed)}.")
+        raise DwError(
+            f"{reasons}{f' ({names})' if names else ''}. To commit anyway, approve with {' '.join(needed)}."
+        )
 
 
 def _why_no_go(item: Item | None, step: str) -> str:
@@ -192,6 +223,8 @@ def _why_no_go(item: Item | None, step: str) -> str:
         )
     if item.stage != "change":
         return f"there is nothing to approve until the {item.stage} has passed `dw done`. See `dw next`."
+    if step in ("review", "fix"):
+        return "the review comes first. See `dw next`; below tier 2 there is none."
     if item.gated and item.gated.verdict != "fail":
         return "the files have changed since the gate judged them. Run `dw done`, then approve what it shows."
     return "there is nothing to approve until the change has passed the gate. See `dw next`."

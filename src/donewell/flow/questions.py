@@ -2,6 +2,7 @@
 
 import os
 
+from donewell.flow.answers import OPTIONS
 from donewell.flow.events import Drafted, Gated
 from donewell.flow.item import Item
 from donewell.project.dialog import NOT_YET, Dialog
@@ -10,7 +11,7 @@ from donewell.project.findings import counted, listing
 
 def dialog_for(step: str, item: Item) -> Dialog | None:
     if step in ("go", "unverified") and item.gated:
-        return _go(item.gated)
+        return _go(item, item.gated)
     if step == "design" and item.draft:
         return _design(item.draft)
     if step == "approval" and item.draft:
@@ -24,9 +25,7 @@ def dialog_for(step: str, item: Item) -> Dialog | None:
         )
         return Dialog(f"Approve {what} in {place}? [dw approve {item.draft.code}]", ["Approve", NOT_YET], "")
     if step in ("question", "stuck"):
-        stuck = f"My work was refused {counted(item.failed_attempts, 'time')}. How should I go on?"
-        tag = f"[dw answer {item.id.partition('-')[0]}.{len(item.dialogue) + 1}]"
-        return Dialog(f"{' '.join((item.question or stuck).split())} {tag}", [], "answer TEXT")
+        return _question(item)
     return None
 
 
@@ -34,8 +33,17 @@ def consents_needed(gated: Gated) -> list[str]:
     """A plain go never covers these. Each is the flag that does."""
     return [
         *(["--unverified"] if gated.verdict == "incomplete" else []),
+        *(["--unreviewed"] if gated.is_unreviewed else []),
         *(["--include-mine"] if gated.persons_files else []),
     ]
+
+
+def _question(item: Item) -> Dialog:
+    stuck = f"My work was refused {counted(item.failed_attempts, 'time')}. How should I go on?"
+    tag = f"[dw answer {item.id.partition('-')[0]}.{len(item.dialogue) + 1}]"
+    question = f"{' '.join((item.asked.text if item.asked else stuck).split())} {tag}"
+    options = OPTIONS[item.asked.topic] if item.asked else []
+    return Dialog(question, [*options, NOT_YET], "N") if options else Dialog(question, [], "answer TEXT")
 
 
 def _design(draft: Drafted) -> Dialog:
@@ -49,14 +57,17 @@ def _design(draft: Drafted) -> Dialog:
     )
 
 
-def _go(gated: Gated) -> Dialog:
+def _go(item: Item, gated: Gated) -> Dialog:
     subject = gated.message.partition("\n")[0]
-    question, label = f"Commit '{subject}' ({counted(len(gated.files), 'file')})", "Commit"
+    label = "Accept" if item.build and not item.build.withheld else "Commit"
+    question = f"{label} '{subject}' ({counted(len(gated.files), 'file')})"
     if gated.verdict == "incomplete":
         question, label = (
             f"{question} without a result from {listing(gated.unchecked)}",
             f"{label} unverified",
         )
+    if gated.is_unreviewed:
+        question, label = f"{question}, whose last edits no reviewer has read", f"{label} unreviewed"
     if gated.persons_files:
         question += f", together with your own uncommitted edits in {listing(gated.persons_files, 10)}"
         label += " with my edits"

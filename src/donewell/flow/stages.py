@@ -5,9 +5,21 @@ from typing import Literal
 Stage = Literal["brainstorm", "spec", "plan", "change"]
 THINKING: tuple[Stage, ...] = ("brainstorm", "spec", "plan")
 
+# The steps of one unit. `unit` stands for the first four where one agent does it all.
+UnitStep = Literal["red", "green", "refactor", "audit", "unit", "save"]
+ROLES = {
+    "red": "test-writer",
+    "green": "implementer",
+    "refactor": "implementer",
+    "audit": "reviewer",
+    "plan-review": "reviewer",
+    "review": "reviewer",
+}
+
 BRAINSTORM_DEPTHS = ("fast-track", "standard", "full")
 _PLAN_LEVELS = ("minimal", "minimal", "standard", "comprehensive")
-_ALWAYS_WRITABLE = ["docs/research/", "docs/solutions/", "docs/brainstorms/"]
+NOTES = ["docs/research/", "docs/solutions/"]
+_ALWAYS_WRITABLE = [*NOTES, "docs/brainstorms/"]
 WRITABLE: dict[Stage, list[str]] = {
     "brainstorm": _ALWAYS_WRITABLE,
     "spec": [*_ALWAYS_WRITABLE, "docs/specs/", "docs/adr/"],

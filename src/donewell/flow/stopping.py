@@ -37,7 +37,7 @@ class Ruling(NamedTuple):
 
 def rule_on_stop(repo: Repo, folder: str, conversation: Conversation, snapshot: Snapshot) -> Ruling:
     item = current_item(repo)
-    step = row_for(item, snapshot.identity).step if item else None
+    step = row_for(item, snapshot).step if item else None
     if item and item.gated and item.gated.tree == snapshot.identity and item.gated.verdict != "fail":
         conversation.clean_tree = snapshot.tree  # `dw done` has judged this very tree
         return Ruling()
@@ -46,12 +46,16 @@ def rule_on_stop(repo: Repo, folder: str, conversation: Conversation, snapshot: 
         return Ruling()
     if item and item.is_open and item.stage != "change" and not _touches_code(repo, item, snapshot):
         return Ruling()
-    question = item.question if item and step == "question" else read_json(repo.local_state("question.json"))
+    asked = item.asked if item and item.is_open else None
+    question = asked.text if asked else read_json(repo.local_state("question.json"))
     if question or step == "stuck":
         said = (
             f"The agent asks: {question}" if question else "The gate has refused it too often; see `dw next`."
         )
         return Ruling(tell=conversation.once(digest(said), _unverified(said)), is_final=False)
+    if item and item.is_open and item.build and item.build.unit:  # its tests may be red on purpose
+        said = f"{item.build.unit.id} of item {item.id} is not finished. /dw:resume goes on with it."
+        return Ruling(tell=conversation.once(digest(said), _unverified(said)))
     request = _request(repo, folder, conversation, item if item and item.is_open else None)
     try:
         return _judge(repo, conversation, request)

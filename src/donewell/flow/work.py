@@ -1,34 +1,23 @@
-"""The agent's commands: start an item, have a step checked, ask the person, raise the tier."""
+"""The agent's commands inside a work item: have a step checked, ask the person, raise the tier."""
 
 import os
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from donewell.flow import events
-from donewell.flow.gating import item_request
+from donewell.flow.answers import topic_of
 from donewell.flow.item import Item
-from donewell.flow.items import create_item, current_item, one_at_a_time, open_item, record, working_on
-from donewell.flow.messages import checked_message, message_from_ask
-from donewell.flow.stages import WRITABLE, Stage
+from donewell.flow.items import current_item, one_at_a_time, open_item, record, working_on
+from donewell.flow.messages import checked_message
+from donewell.flow.result import Result
 from donewell.flow.steps import Step, next_step, row_for
-from donewell.gate.engine import Watcher, run_gate
-from donewell.gate.intent import intent_of
-from donewell.gate.subject import NotSetUp, Request, Subject
-from donewell.gate.tiers import floor_of_ask
+from donewell.gate.engine import Watcher
 from donewell.gate.verdict import EXIT_CODES, Report
-from donewell.gate.wording import describe_findings
-from donewell.project.base import Base
-from donewell.project.change import Change
-from donewell.project.config import GateSettings
 from donewell.project.errors import DwError
 from donewell.project.files import write_json
-from donewell.project.findings import listing
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot, take_snapshot
 
 MAX_TEXT_CHARACTERS = 20_000
-_UNPROVEN_BY_CHOICE = "notice: the message calls this neither fix nor feature, so no test had to fail first."
 
 
 class Progress(NamedTuple):
@@ -38,70 +27,101 @@ class Progress(NamedTuple):
     remark: str = ""
 
 
-def start(
-    repo: Repo, ask: str, *, folder: str = "", tier: int = 0, only: Stage | None = None, output: str = "md"
-) -> Step:
-    from donewell.project.committing import refuse_during_git_operation
-    from donewell.project.trees import keep
-
-    ask = checked_text(ask, "the ask")
-    if plain := " ".join(word for word in ask.split(" ") if word.lower() != "output:html").strip():
-        ask, output = plain, output if plain == ask else "html"
-    with one_at_a_time(repo):
-        if item := open_item(repo):
-            if (item.started.ask, item.started.only) == (ask, only):
-                return next_step(repo, item)
-            raise DwError(
-                f"item {item.id} is still open here. Finish it (see `dw next`), or have the person "
-                "type `/dw:approve pause` or `/dw:approve abandon`."
-            )
-        refuse_during_git_operation(repo)
-        started = replace(_started(repo, ask, folder, tier, only), output=output)
-        item = create_item(repo, _with_what_is_known(repo, started) if only or started.tier >= 2 else started)
-        keep(repo, f"items/{item.id}", item.base.tree)
-        _enter_stage(repo, item)
-    return next_step(repo, item)
-
-
 def done(repo: Repo, message: str | None = None, watcher: Watcher | None = None) -> Progress:
     if (item := current_item(repo)) and item.ending:
         return Progress(next_step(repo, item))
+    message = checked_message(checked_text(message, "the message")) if message is not None else None
     with working_on(repo) as item:
         snapshot = take_snapshot(repo)
-        step = row_for(item, snapshot.identity).step
+        step = row_for(item, snapshot).step
         if step in ("question", "stuck"):
             return Progress(next_step(repo, item), 1, remark="This step is the person's.")
-        if item.stage != "change":
-            from donewell.flow.drafting import check_draft
+        if progress := _act(repo, item, step, snapshot, message):
+            return progress
+    result = _check(repo, item, step, snapshot, message, watcher)
+    with working_on(repo) as latest:  # the person may have acted while the checks ran
+        if (latest.id, latest.version) != (item.id, item.version):
+            raise DwError("the work item changed while its checks ran. See `dw next`.")
+        for event in result.events:
+            record(repo, latest, event)
+        is_handed_over = any(isinstance(event, events.HandedOver) for event in result.events)
+        if is_handed_over and latest.unit_step == "save" and not latest.asked:
+            return _save(repo, latest)
+        return Progress(next_step(repo, latest), _exit_code(result, latest), result.report, result.remark)
 
-            refusals, refusal = item.failed_attempts, check_draft(repo, item, snapshot)
-            return Progress(
-                next_step(repo, item), int(bool(refusal) or item.failed_attempts > refusals), remark=refusal
-            )
-        message = checked_message(checked_text(message, "the message")) if message is not None else None
-        if step == "commit" and message in (None, item.message):
-            from donewell.flow.commit import commit
 
-            committed = commit(repo, item, snapshot)
-            return Progress(next_step(repo, item), 0 if committed else 1)
-    if refusal := _nothing_to_gate(repo, item, snapshot):
-        return Progress(next_step(repo, item), 1, remark=refusal)
-    message = message or item.message or message_from_ask(item.started.ask)
-    request = item_request(item, message)
-    if item.gated and (item.gated.tree, item.gated.verdict) == (snapshot.identity, "fail"):
-        request = replace(request, reuse_receipts=False)  # the cause may have been outside the tree
-    return _gate(repo, item, request, message, watcher)
+def _act(repo: Repo, item: Item, step: str, snapshot: Snapshot, message: str | None) -> Progress | None:
+    """The steps that write, and so hold the item throughout. Each loads only what it needs."""
+    if item.stage != "change" and step != "plan-review":
+        from donewell.flow.drafting import check_draft
+
+        refusals, refusal = item.failed_attempts, check_draft(repo, item, snapshot)
+        has_failed = bool(refusal) or item.failed_attempts > refusals
+        return Progress(next_step(repo, item), int(has_failed), remark=refusal)
+    if step == "prepare":
+        enter_stage(repo, item)
+        return Progress(next_step(repo, item))
+    if step == "save" and item.build and item.build.handed == snapshot.tree:
+        return _save(repo, item)
+    if step == "commit" and message in (None, item.message):
+        from donewell.flow.commit import commit
+
+        committed = commit(repo, item, snapshot)
+        return Progress(next_step(repo, item), 0 if committed else 1)
+    return None
+
+
+def _check(
+    repo: Repo, item: Item, step: str, snapshot: Snapshot, message: str | None, watcher: Watcher | None
+) -> Result:
+    """The steps that run the project's tools, or read replies."""
+    if step == "survey":
+        from donewell.flow.build.surveying import survey
+
+        return survey(repo, item, snapshot, watcher)
+    if step == item.unit_step:
+        from donewell.flow.build.handover import Handover
+
+        return Handover(repo, item, snapshot, watcher).check()
+    if step in ("review", "plan-review"):
+        from donewell.flow.review_steps import check_review
+
+        return check_review(repo, item, snapshot)
+    if step == "fix":
+        return Result([], "Nothing has changed. If you think that a finding is wrong, say why with `dw ask`.")
+    from donewell.flow.finishing import finish
+
+    return finish(repo, item, snapshot, message, watcher)
+
+
+def _save(repo: Repo, item: Item) -> Progress:
+    from donewell.flow.build.saving import save_unit
+
+    assert item.build and item.build.unit
+    unit = item.build.unit.id
+    save_unit(repo, item)
+    if unit not in item.build.finished:
+        return Progress(next_step(repo, item), 1)
+    kept = "Its commit waits for the go." if item.build.withheld else f"Committed as {item.build.head:.10}."
+    return Progress(next_step(repo, item), remark=f"{unit} is done. {kept}")
+
+
+def _exit_code(result: Result, item: Item) -> int:
+    if result.report:
+        return EXIT_CODES[result.report.verdict]
+    return int(not result.events or isinstance(result.events[-1], events.Refused) or bool(item.asked))
 
 
 def ask(repo: Repo, text: str) -> Step:
     text = checked_text(text, "the question")
     with one_at_a_time(repo):
         if item := open_item(repo):
-            record(
-                repo,
-                item,
-                events.Asked(f"{item.question}\n{text}" if item.question not in (None, text) else text),
-            )
+            snapshot = take_snapshot(repo)
+            if not item.asked:
+                topic = topic_of(text, row_for(item, snapshot).step)
+                record(repo, item, events.Asked(text, topic, snapshot.tree))
+            elif text not in item.asked.text and item.asked.topic == "open":
+                record(repo, item, events.Asked(f"{item.asked.text}\n{text}"))
             return next_step(repo, item)
     write_json(repo.local_state("question.json"), text)  # lets the Stop hook end this turn
     return Step(
@@ -122,15 +142,27 @@ def raise_tier(repo: Repo, tier: int) -> Step:
 
 def change_tier(repo: Repo, item: Item, tier: int, lowered_from: int | None) -> None:
     """The stages follow the tier only while no code is written."""
-    replans = item.stage != "change" or not (
-        item.documents or _has_code(repo, item, take_snapshot(repo).tree)
-    )
+    from donewell.flow.ownership import has_code
+
+    replans = item.stage != "change" or not (item.documents or has_code(repo, item, take_snapshot(repo).tree))
     record(repo, item, events.TierSet(tier, lowered_from, replans))
     if item.scaffolds:
         from donewell.flow.drafting import remove_untouched_scaffolds
 
         remove_untouched_scaffolds(repo, item)
-    _enter_stage(repo, item)
+    enter_stage(repo, item)
+
+
+def enter_stage(repo: Repo, item: Item) -> None:
+    """The documents' machinery is slow to load, and tiers 0 and 1 never need it."""
+    if item.awaits_preparing:
+        from donewell.flow.build.preparing import prepare
+
+        prepare(repo, item)
+    elif item.stage != "change":
+        from donewell.flow.drafting import scaffold_if_due
+
+        scaffold_if_due(repo, item)
 
 
 def checked_text(text: str, what: str) -> str:
@@ -143,96 +175,3 @@ def checked_text(text: str, what: str) -> str:
             f"{what} is over {MAX_TEXT_CHARACTERS:,} characters. Put the detail in a file, and name that."
         )
     return scrub(os.fsencode(text).decode(errors="replace").strip())  # it may end up in a commit
-
-
-def _started(repo: Repo, ask: str, folder: str, tier: int, only: Stage | None) -> events.Started:
-    try:
-        subject = Subject(repo, Request(folder=folder))
-        snapshot, settings, policy_tree = subject.snapshot, subject.settings, subject.base.tree
-    except NotSetUp:
-        if not only:
-            raise
-        snapshot, settings, policy_tree = (
-            take_snapshot(repo),
-            GateSettings(),
-            None,
-        )  # thinking needs no checks
-    floor = floor_of_ask(ask)
-    return events.Started(
-        ask=ask,
-        tier=max(tier, floor.tier),
-        reasons=floor.reasons if floor.tier >= tier else ["set by hand"],
-        base=Base(snapshot.tree, "the working tree at `dw start`", policy_tree, snapshot.head),
-        folder=folder,
-        attempts=settings.attempts,
-        dirty_submodules=snapshot.dirty_submodules,
-        branch=snapshot.branch or "",
-        risks=floor.risks,
-        only=only,
-    )
-
-
-def _with_what_is_known(repo: Repo, started: events.Started) -> events.Started:
-    from donewell.flow.drafting import approved_design
-    from donewell.flow.facts import facts_about
-
-    design = approved_design(repo, started.ask) if started.only in ("spec", "plan") else None
-    started = replace(started, design=design.path, approach=design.approach) if design else started
-    return replace(started, facts=facts_about(repo, started.ask))
-
-
-def _enter_stage(repo: Repo, item: Item) -> None:
-    if item.stage != "change":  # the documents' machinery is slow to load, and tiers 0 and 1 never need it
-        from donewell.flow.drafting import enter_stage
-
-        enter_stage(repo, item)
-
-
-def _has_code(repo: Repo, item: Item, tree: str) -> bool:
-    """Whether anything but the item's own documents has changed."""
-    own = tuple(WRITABLE["plan"]) if item.scaffolds else ()
-    return any(not path.startswith(own) for path in Change(repo, item.base.tree, tree).paths)
-
-
-def _nothing_to_gate(repo: Repo, item: Item, snapshot: Snapshot) -> str:
-    before = item.started.dirty_submodules
-    if inside := [path for path, state in snapshot.dirty_submodules.items() if before.get(path) != state]:
-        return f"The submodule {listing(inside)} has uncommitted edits. Commit them there first."
-    if not _has_code(repo, item, snapshot.tree):
-        return "Nothing has changed yet. If nothing needs to, tell the person with `dw ask`."
-    return ""
-
-
-def _gate(repo: Repo, item: Item, request: Request, message: str, watcher: Watcher | None) -> Progress:
-    from donewell.flow.ownership import persons_files_needed
-
-    report = run_gate(repo, request, watcher)
-    tree = report.tree.partition("+")[0]
-    findings = describe_findings(report).strip()
-    if report.tier > 0 and intent_of([message_from_ask(item.started.ask)]) == "behaviour" != intent_of(
-        [message]
-    ):
-        findings += f"\n{_UNPROVEN_BY_CHOICE}"
-    gated = events.Gated(
-        tree=report.tree,
-        verdict=report.verdict,
-        tier=report.tier,
-        floor=report.tier_floor,
-        reasons=report.tier_reasons,
-        message=message,
-        findings=findings.strip(),
-        files=Change(repo, item.base.tree, tree).paths,
-        unchecked=[row.name for row in report.checks if row.status == "incomplete"]
-        or ["the gate"] * bool(report.gaps),
-        persons_files=[] if report.verdict == "fail" else persons_files_needed(repo, item, tree),
-    )
-    remark = (
-        f"The change outgrew tier {item.tier}, and is now tier {report.tier}."
-        if report.tier > item.tier
-        else ""
-    )
-    with working_on(repo) as latest:  # the person may have acted while the gate ran
-        if (latest.id, latest.tier, latest.base) != (item.id, item.tier, item.base):
-            raise DwError("the work item changed while the gate ran. See `dw next`.")
-        record(repo, latest, gated)
-        return Progress(next_step(repo, latest), EXIT_CODES[report.verdict], report, remark)

@@ -1,5 +1,6 @@
 """Runs the gate: checks in parallel, then the proofs, each answered by a receipt where there is one."""
 
+import functools
 import importlib
 import os
 import threading
@@ -104,6 +105,8 @@ class _Gate:
         return [judgement.row for judgement in list(self.judgements.values())]
 
     def _tier(self, floor: Floor) -> int:
+        if self.request.narrowed_to:
+            return 0
         lowered = self.request.lowered_from is not None and floor.tier <= self.request.lowered_from
         return self.request.tier if lowered else max(self.request.tier, floor.tier)
 
@@ -113,7 +116,8 @@ class _Gate:
 
             return judge_check(self.lab, check, self.waivers)
 
-        inputs = self.subject.surroundings(check)
+        is_narrowed = check.kind == "test" and self.request.narrowed_to == "nearest tests"
+        inputs = self.subject.surroundings(check), is_narrowed
         if not self._recall(check.label, inputs):
             workers.start(lambda: self._work_out(check.label, inputs, judge, keep=check.kind != "audit"))
 
@@ -122,7 +126,7 @@ class _Gate:
             check for check in self.subject.checks if check.kind == "test" and check.label in self.judgements
         ]
         failed = any(self.judgements[check.label].row.status in ("fail", "stopped") for check in suites)
-        if failed or self.subject.is_empty:
+        if failed or self.subject.is_empty or self.request.narrowed_to in ("no tests", "nearest tests"):
             return
         inputs = [
             self.subject.intent,
@@ -130,19 +134,22 @@ class _Gate:
             [self.subject.surroundings(check) for check in suites],
         ]
         for name in (name for name, from_tier in PROOFS.items() if from_tier <= tier):
+            if name == "criteria" and self.request.narrowed_to:
+                continue
             is_settled = self.request.fail_fast or any(row.status == "fail" for row in self._rows)
             if name in NEVER_BLOCKING and is_settled:
                 continue
-            if not self.cancel.is_set() and not self._recall(name, inputs):
-                self._work_out(name, inputs, lambda: self._proof(name, suites), keep=True)  # noqa: B023
+            own = [*inputs, tier, self.request.documents] if name == "criteria" else inputs
+            if not self.cancel.is_set() and not self._recall(name, own):
+                self._work_out(name, own, functools.partial(self._proof, name, suites, tier), keep=True)
 
-    def _proof(self, name: str, checks: list[Check]) -> Judgement:
+    def _proof(self, name: str, checks: list[Check], tier: int) -> Judgement:
         from donewell.gate.proofs.case import Case, Suite
 
         finished = (check for check in checks if not _never_ran(self.judgements[check.label]))
         runs = ((check, self.lab.on_change(check)) for check in finished)
         suites = [Suite(check, green) for check, green in runs if green.tests is not None]
-        case = Case(self.subject.change, self.lab, suites, self.subject.intent, self._rows)
+        case = Case(self.subject.change, self.lab, suites, self.subject.intent, self._rows, tier)
         judgement: Judgement | None = importlib.import_module(f"donewell.gate.proofs.{name}").prove(case)
         if self.cancel.is_set():
             return Judgement(Row(name=name, status="stopped"))
@@ -220,10 +227,12 @@ class _Gate:
             files=len(subject.change.files),
             checks=[judgement.row for judgement in judgements if judgement.row.status != "skipped"],
             findings=in_reading_order(findings + moved),
+            criteria=[trace for judgement in judgements for trace in judgement.row.criteria],
+            is_whole=not self.request.narrowed_to,
         )
 
     def _gaps(self, tier: int) -> list[Finding]:
-        if any(check.tier <= tier for check in self.subject.checks):
+        if self.request.narrowed_to == "no tests" or any(check.tier <= tier for check in self.subject.checks):
             return []
         return [gap("no-checks", "gate", "no check is configured", f"Add commands to {CONFIG_NAME}.")]
 

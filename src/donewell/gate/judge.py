@@ -51,6 +51,11 @@ def _run_whole(lab: Lab, check: Check) -> tuple[Outcome, list[Finding], bool]:
 def _run_tests(lab: Lab, check: Check, waivers: Waivers) -> tuple[Outcome, list[Finding], bool]:
     """Short cuts may only fail the change sooner. Whatever does not fail goes on to the whole suite."""
     history = SuiteHistory.load(lab.repo, check)
+    is_narrowed = lab.subject.request.narrowed_to == "nearest tests"
+    if is_narrowed and lab.can_select(check) and (nearest := likely_to_fail(lab.subject, check, history)):
+        outcome = lab.on_change(check, nearest)
+        if outcome.executed:
+            return outcome, judge_failures(lab, check, outcome, nearest) if outcome.failures else [], False
     if lab.subject.request.fail_fast and lab.can_select(check) and not lab.has_run(check):
         likely = likely_to_fail(lab.subject, check, history)
         for selection in [likely, None] if likely else [None]:

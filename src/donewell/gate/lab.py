@@ -15,7 +15,7 @@ from donewell.gate.commands import expand, missing_program, rewrites_files, with
 from donewell.gate.dependencies import replaces_installed_packages
 from donewell.gate.execute import execute
 from donewell.gate.history import lacks_callers, save_callers
-from donewell.gate.launch import Launch
+from donewell.gate.launch import Launch, Runner
 from donewell.gate.outcome import Diagnostic, Outcome, Selection
 from donewell.gate.receipts import Receipts
 from donewell.gate.runners import runner_for
@@ -44,8 +44,11 @@ class Lab:
         store.keep_newest(self.repo.shared_state("logs"), _KEPT_LOGS)
         self._drop_stale_bytecode()
 
+    def runner_of(self, check: Check) -> Runner:
+        return runner_for(check.command, self._expanded(check))
+
     def can_select(self, check: Check) -> bool:
-        return runner_for(check.command, self._expanded(check)).SELECTS
+        return self.runner_of(check).SELECTS
 
     def has_run(self, check: Check) -> bool:
         return bool(self._known(self._key(check, self.subject.identity, None, "working tree")))

@@ -2,6 +2,7 @@
 
 import posixpath
 from functools import cached_property
+from typing import Literal
 
 import msgspec
 
@@ -28,6 +29,9 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     intent: Intent = "unknown"
     documents: list[str] = []  # that a person approved for the work item
     branch: str | None = None  # on which the work item began; empty for a detached HEAD
+    # Less than the whole gate, for a hand-over: tier 0 with no test, the nearest tests, or the whole suite.
+    narrowed_to: Literal["no tests", "nearest tests", "suite"] | None = None
+    needs_config: bool = True  # a plan's own commands can be run without one
     fail_fast: bool = False
     reuse_receipts: bool = True
     ci: bool = False
@@ -53,7 +57,7 @@ class Subject:
         self.base = choose_base(repo, self.snapshot, given=request.base_ref, pinned=request.pinned_base)
         self.change = Change(repo, self.base.tree, request.tree or self.snapshot.tree)
         choice = choose_policy_for(repo, self.base, self.change.tree, local=not request.ci)
-        if not choice.policy.projects:
+        if not choice.policy.projects and request.needs_config:
             raise NotSetUp(f"there is no {CONFIG_NAME} in {repo.root}. Run `dw init` to write one.")
         self.policy = choice.policy
         self.unapproved_policy = choice.unapproved
@@ -61,6 +65,8 @@ class Subject:
         paths = [*self.change.paths, *self.snapshot.dirty_submodules]
         projects = _affected_projects(self.policy, paths, request.folder)
         self.checks = [check for check in self.policy.checks if check.folder in projects]
+        if request.narrowed_to == "no tests":
+            self.checks = [check for check in self.checks if check.kind != "test"]
         self._surroundings: dict[str, str] = {}
 
     def surroundings(self, check: Check) -> str:

@@ -13,6 +13,22 @@ EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "incomplete": 3}
 DEBT_REMEDY = "Nothing to do for this change: the base has it too."
 
 
+class BoundTest(msgspec.Struct, frozen=True):
+    name: str
+    failed_before: bool  # on the base's source
+    passes: bool  # on this tree
+
+
+class Trace(msgspec.Struct, frozen=True):
+    """The evidence for one acceptance criterion."""
+
+    criterion: str
+    text: str
+    # `proven`: its tests pass, and one of them failed before. `passing`: none of them did.
+    state: Literal["proven", "passing", "failing", "unverified", "needs-person"]
+    tests: list[BoundTest] = []
+
+
 class Row(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     status: Status  # `stopped`: --fail-fast ended it, because something else had failed
@@ -22,6 +38,7 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     log: str | None = None
     tests: dict[str, str] = {}  # of the red proof: how each new test stands
     uncovered: dict[str, list[int]] = {}  # of the coverage proof: the changed lines that were not reached
+    criteria: list[Trace] = []  # of the criteria proof
 
 
 class Judgement(msgspec.Struct, frozen=True):
@@ -41,22 +58,6 @@ class Judgement(msgspec.Struct, frozen=True):
         return replace(self, row=replace(self.row, status=status_of(findings)), findings=findings)
 
 
-class BoundTest(msgspec.Struct, frozen=True):
-    name: str
-    failed_before: bool  # on the base's source
-    passes: bool  # on this tree
-
-
-class Trace(msgspec.Struct, frozen=True):
-    """The evidence for one acceptance criterion."""
-
-    criterion: str
-    text: str
-    # `proven`: its tests pass, and one of them failed before. `passing`: none of them did.
-    state: Literal["proven", "passing", "failing", "unverified", "needs-person"]
-    tests: list[BoundTest] = []
-
-
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Verdict
     tier: int
@@ -70,6 +71,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     checks: list[Row]
     findings: list[Finding]
     criteria: list[Trace] = []  # of the plans that the change holds or that the work item follows
+    is_whole: bool = True  # False for the narrower run at a hand-over, whose pass is not the gate's
 
     @property
     def blocking(self) -> list[Finding]:

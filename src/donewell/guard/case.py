@@ -3,7 +3,7 @@
 import os
 
 from donewell.guard.checkout import Checkout
-from donewell.guard.effects import Effects, Run
+from donewell.guard.effects import Effects, Run, text_on_disk
 from donewell.guard.paths import UNKNOWN, inside, readable, real
 from donewell.guard.policy import GuardPolicy
 from donewell.guard.roles import role_of
@@ -70,6 +70,11 @@ class Case:
     @property
     def item_is_open(self) -> bool:
         return bool(self.checkout and os.path.exists(self.checkout.local_state("item")))
+
+    @property
+    def step(self) -> list[str]:
+        """The role whose step it is, then the folders in which anyone may write. Empty for a free step."""
+        return text_on_disk(self.checkout.local_state("item-step")).splitlines() if self.checkout else []
 
     def runs_of(self, *programs: str) -> list[Run]:
         return [run for run in self.effects.runs if run.program in programs]

@@ -17,6 +17,7 @@ _RULES: "dict[str, Callable[[Case], object]]" = {
     "person": lambda case: case.effects.runs,
     "engine": lambda case: case.effects.changes,
     "lanes": lambda case: case.role or case.call.agent_id,
+    "steps": lambda case: (case.effects.accesses or case.effects.runs) and case.step,
     "dependencies": lambda case: case.role,
     "deletion": lambda case: case.effects.changes,
     "history": lambda case: case.runs_of("git"),
@@ -63,7 +64,7 @@ def _ask(name: str, case: Case) -> list[Objection]:
 
 
 def _is_relaxed(case: Case, objection: Objection) -> bool:
-    if objection.rule in ("engine", "lane", "dependency", "project-rule"):
+    if objection.rule in ("engine", "lane", "step", "dependency", "project-rule"):
         return False
     if objection.rule in case.policy.listed(case.folder, "guard", "relax"):
         return True

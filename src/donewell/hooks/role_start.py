@@ -1,4 +1,6 @@
-"""Notes how the tree stands when a role starts."""
+"""Notes how the tree stands when a role starts, and hands it the brief of its step."""
+
+import os
 
 from donewell.guard.roles import role_of
 from donewell.hooks.boundary import answers_errors
@@ -22,4 +24,9 @@ def main() -> None:
     repo = Repo.around(checkout.root)
     start_watch(repo, payload["agent_id"])
     lane = policy.lane_in_words(role, repo.relative(payload["cwd"]))
-    answer({"hookSpecificOutput": {"hookEventName": "SubagentStart", "additionalContext": lane}})
+    told = [lane]
+    if os.path.exists(repo.local_state("item")):
+        from donewell.flow.replying import brief_for_role
+
+        told += filter(None, [brief_for_role(repo, role)])
+    answer({"hookSpecificOutput": {"hookEventName": "SubagentStart", "additionalContext": "\n\n".join(told)}})

@@ -39,7 +39,7 @@ def choose_base(
         return Base(repo.empty_tree(), "nothing (there are no commits yet)")
     if merging := _merge_in_progress(repo):
         return merging
-    name, refs = _default_branch(repo)
+    name, refs = default_branch(repo)
     if name == snapshot.branch:
         refs = [snapshot.upstream] if snapshot.upstream else []
     if refs and (fork := repo.git_or_none("merge-base", snapshot.head, *refs)):
@@ -82,14 +82,14 @@ def _merge_in_progress(repo: Repo) -> Base | None:
     """While the default branch is being merged in, what it brings is not part of the change."""
     if repo.operation_in_progress() != "merge":
         return None
-    name, refs = _default_branch(repo)
+    name, refs = default_branch(repo)
     fork = refs and repo.git_or_none("merge-base", "MERGE_HEAD", *refs)
     if fork and repo.run("merge-base", "--is-ancestor", fork, "HEAD").returncode:
         return _at(repo, fork, f"{name}, which is being merged in")
     return None
 
 
-def _default_branch(repo: Repo) -> tuple[str, list[str]]:
+def default_branch(repo: Repo) -> tuple[str, list[str]]:
     """Its name, and those of its refs that exist: the remote's and the local one."""
     usual = [f"refs/{place}/{name}" for name in _USUAL_DEFAULTS for place in ("remotes/origin", "heads")]
     rows = repo.git("for-each-ref", "--format=%(refname) %(symref)", "refs/remotes/origin/HEAD", *usual)

@@ -65,6 +65,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
 class Config(Table, frozen=True):
     version: int = 1
     needs: list[str] = []
+    commits: Literal["per-unit", "on-approval"] = "per-unit"
     commands: dict[str, Command] = {}
     checks: dict[str, CheckOptions] = {}
     format: dict[str, Command] = {}

@@ -24,10 +24,12 @@ class Reply(msgspec.Struct, frozen=True):
         return self.lens or self.agent
 
 
-def expect_replies(repo: Repo) -> None:
-    """Begin afresh. The hook keeps replies only while this folder exists."""
-    forget_replies(repo)
-    os.makedirs(repo.local_state("replies"))
+def expect_replies(repo: Repo, occasion: str = "") -> None:
+    """Begin afresh, unless the occasion is the same. The hook keeps replies only while this folder exists."""
+    marker = repo.local_state("replies", "occasion")
+    if not occasion or store.load(marker, str) != occasion:
+        forget_replies(repo)
+        store.save(marker, occasion)
 
 
 def is_expecting_replies(repo: Repo) -> bool:

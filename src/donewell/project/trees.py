@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from donewell.project.change import Change, Entry
@@ -61,6 +61,23 @@ def keep(repo: Repo, name: str, tree: str) -> str:
     """Hold a tree under a ref, so that git never prunes it."""
     ref = f"refs/donewell/{name}"
     repo.git("update-ref", ref, tree)
+    return ref
+
+
+def keep_all(repo: Repo, name: str, trees: Iterable[str]) -> None:
+    rows = "".join(f"040000 tree {tree}\t{tree}\n" for tree in sorted(set(trees)))
+    keep(repo, name, repo.git("mktree", stdin=rows.encode()))
+
+
+def put_back(repo: Repo, source: str, now: str, paths: Collection[str]) -> str:
+    """Give files of the working tree, `now`, their state in `source`. Returns the ref that holds `now`."""
+    ref = keep(repo, f"recovery/put-back-{now[:10]}", now)
+    files = [file for file in Change(repo, source, now, renames=False).files if file.path in paths]
+    for file in (file for file in files if not file.old):
+        os.remove(os.path.join(repo.root, file.path))
+    if existed := [file.path for file in files if file.old]:
+        restore = ("--literal-pathspecs", "restore", f"--source={source}", "--pathspec-from-file=-")
+        repo.git(*restore, "--pathspec-file-nul", stdin=os.fsencode("\0".join(existed)))
     return ref
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 import tomlkit
 
 from donewell.flow import person, work
+from donewell.flow.starting import start
 from donewell.flow.work import Progress
 from donewell.gate.engine import Watcher
 from donewell.project.config import CONFIG_NAME
@@ -90,7 +91,7 @@ class _Stage:
 
     def start(self) -> Scene:
         cue = Cue(AGENT, "opens a work item for the ask", f'dw start "{script.ASK}"')
-        return self._play(cue, lambda _: Progress(work.start(self.repo, script.ASK)), step="change")
+        return self._play(cue, lambda _: Progress(start(self.repo, script.ASK)), step="change")
 
     def break_a_test(self) -> Scene:
         scene = self._submit("makes a careless change, and calls it done", script.CARELESS, "gate", "fail")

@@ -14,6 +14,7 @@ import tomlkit
 from donewell.flow import work
 from donewell.flow.conversation import Conversation
 from donewell.flow.presence import AGENT_SESSION
+from donewell.flow.starting import start
 from donewell.hosts.contract import Diagnosis, InstalledHook
 from donewell.project.config import CONFIG_NAME
 from donewell.project.errors import DwError
@@ -63,7 +64,7 @@ class _Bench:
         return self.fire(event, tool, tool_name=tool, tool_input=given, **fields)
 
     def reach_the_go(self) -> str:
-        work.start(self.repo, "Reword the notes")
+        start(self.repo, "Reword the notes")
         self.source.write_text("second\n")
         dialog = work.done(self.repo, "docs: reword the notes").step.dialog
         if not dialog:
@@ -106,7 +107,7 @@ def _expect(holds: object, otherwise: str, printed: str = "") -> None:
 
 
 def _session_start(bench: _Bench) -> None:
-    work.start(bench.repo, "Reword the notes")
+    start(bench.repo, "Reword the notes")
     printed = bench.fire("SessionStart", "startup", source="startup")
     _expect("Reword the notes" in printed, "did not give the open item's step", printed)
     marked = bench.exports.exists() and AGENT_SESSION in bench.exports.read_text("utf-8")

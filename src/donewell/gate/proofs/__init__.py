@@ -6,5 +6,5 @@ one suite may share a port or a database, and only when no test blocks. The engi
 """
 
 # name: the tier from which it runs
-PROOFS: dict[str, int] = {"replay": 0, "red": 1, "coverage": 1, "mutations": 2}
+PROOFS: dict[str, int] = {"replay": 0, "red": 1, "coverage": 1, "criteria": 0, "mutations": 2}
 NEVER_BLOCKING = {"mutations"}  # not worth the wait with --fail-fast, or once something blocks

@@ -25,3 +25,4 @@ class Case:
     suites: list[Suite]
     intent: Intent
     earlier: list[Row]  # the checks and proofs so far
+    tier: int = 0

@@ -102,6 +102,10 @@ class SyntaxFile(ABC):
         return self.source.encode(errors="replace")
 
     @cached_property
+    def lines(self) -> list[str]:
+        return self.source.split("\n")
+
+    @cached_property
     def outline(self) -> list[Node]:
         """Every node outside the bodies of functions and the insides of data."""
         closed = nodes.FUNCTIONS | nodes.COLLECTIONS

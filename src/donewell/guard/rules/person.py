@@ -14,6 +14,7 @@ _REFUSED = {
     "claude plugin|plugins disable|uninstall|remove|rm dw|dw@*|donewell": HOOKS_STAY_ON,
     "claude plugin|plugins disable --all|-a": HOOKS_STAY_ON,
     "claude config set disableAllHooks": HOOKS_STAY_ON,
+    "dw|donewell reply": "Here a hook takes each subagent's reply. Start the subagent; see `dw next`.",
     "pip|pipx|uv uninstall donewell": HOOKS_STAY_ON,
     "git update-ref|push|fetch|symbolic-ref *refs/donewell/*": "Only Donewell changes refs/donewell/.",
 }
@@ -22,7 +23,9 @@ _REFUSED = {
 def objections(case: Case) -> list[Objection]:
     runs = [run for run in case.effects.runs if not _asks_for_help(run.arguments)]
     found = [Objection("engine", "deny", reason) for reason in map(_refusal, runs) if reason]
-    if any(run.fits("dw|donewell init --yes|-y") for run in runs):
+    # The first config holds only what Donewell itself detects, in a project that the person has opened.
+    is_first = not case.role and not case.policy.projects and not case.policy.fault
+    if not is_first and any(run.fits("dw|donewell init --yes|-y") for run in runs):
         reason = "`dw init --yes` lets hooks run this project's commands, which is a person's decision."
         found.append(Objection("engine", "deny" if case.role else "ask", reason))
     return found

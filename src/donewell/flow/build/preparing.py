@@ -1,0 +1,95 @@
+"""Between the approval and the first unit: reads the units, makes a branch and commits the documents."""
+
+import re
+
+from donewell.documents.model import Document, Unit
+from donewell.documents.reading import read_document
+from donewell.flow import events
+from donewell.flow.item import Item
+from donewell.flow.items import record
+from donewell.flow.messages import subject_line, type_of_ask
+from donewell.gate.intent import TYPES
+from donewell.gate.subject import Request, Subject
+from donewell.project.base import default_branch
+from donewell.project.change import Change
+from donewell.project.committing import bring_index_along, commit_tree, refuse_during_git_operation
+from donewell.project.kinds import kind_of
+from donewell.project.repo import Repo
+from donewell.project.snapshot import Snapshot
+from donewell.project.trees import edit_tree
+
+_ONE_AGENT = re.compile(r"\W*agents?\W*(one|1|single)\b", re.IGNORECASE)
+
+
+def prepare(repo: Repo, item: Item) -> None:
+    """Safe to run again after a kill at any point."""
+    refuse_during_git_operation(repo)
+    plan = read_document(repo, item.documents[-1])
+    subject = Subject(repo, Request(folder=item.started.folder, pinned_base=item.base))
+    change_type = plan.field("type").lower()
+    change_type = change_type if change_type in TYPES else type_of_ask(plan.title or item.started.ask)
+    commits_units = subject.policy.config_for(item.started.folder).commits == "per-unit"
+    branch = _own_branch(repo, subject.snapshot, f"{change_type}/{item.id}")
+    title = re.sub(r"^\w+(\(.*?\))?: ", "", plan.title) or item.started.ask
+    if commits_units:
+        _commit_documents(repo, item, subject.snapshot, subject_line("docs", "plan", title))
+    planned = events.Planned(
+        plan=plan.path,
+        tree=subject.snapshot.tree,
+        units=_units(plan, change_type),
+        change_type=change_type,
+        message=subject_line(change_type, "", title),
+        branch=branch,
+        head=repo.resolve("HEAD"),
+        commits_units=commits_units,
+        needs_survey=bool(item.started.plan or item.build),
+    )
+    record(repo, item, planned)
+
+
+def _own_branch(repo: Repo, snapshot: Snapshot, name: str) -> str:
+    """A branch that the person chose stays. The working tree and the index do not change."""
+    if snapshot.branch and snapshot.branch != default_branch(repo)[0]:
+        return snapshot.branch
+    taken = set(repo.git("for-each-ref", "--format=%(refname:short)", "refs/heads").split("\n"))
+    name = name.replace("/", "-") if name.partition("/")[0] in taken else name
+    free = next(
+        each for each in (name, *(f"{name}-{n}" for n in range(2, len(taken) + 3))) if each not in taken
+    )
+    repo.git("switch", "--quiet", "--no-track", "--create", free)
+    return free
+
+
+def _commit_documents(repo: Repo, item: Item, snapshot: Snapshot, subject: str) -> None:
+    """If a git hook refuses them, they go with the first unit, whose step can deal with that."""
+    parent = repo.tree_of(snapshot.head)
+    files = Change(repo, parent, snapshot.tree, renames=False).files
+    tree = edit_tree(repo, parent, {file.path: file.new for file in files if file.path in item.documents})
+    if tree != parent:
+        record(repo, item, events.Committing(parent, tree))
+        if commit_tree(repo, tree, f"{subject}\n\nWork-item: {item.id}\n", snapshot.head):
+            return
+    if item.committing and item.committing.tree == tree:
+        bring_index_along(repo, item.committing.parent_tree, tree)
+
+
+def _units(plan: Document, change_type: str) -> list[events.PlannedUnit]:
+    sections = {section.line: section for section in plan.sections}
+    units = plan.live_units
+    return [
+        events.PlannedUnit(
+            unit.id,
+            unit.title,
+            unit.files,
+            is_solo=_has_no_red(unit, change_type)
+            or any(_ONE_AGENT.match(block.text) for block in sections[unit.line].blocks),
+            ends_phase=bool(after and unit.phase and after.phase != unit.phase),
+        )
+        for unit, after in zip(units, [*units[1:], None], strict=False)
+    ]
+
+
+def _has_no_red(unit: Unit, change_type: str) -> bool:
+    """A refactoring, or a unit of docs, settings or tests alone, has no test that could fail first."""
+    has_code = any(kind_of(path) in ("source", "asset") for path in unit.files) or not unit.files
+    return change_type not in ("feat", "fix") or not has_code

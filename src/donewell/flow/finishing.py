@@ -1,0 +1,86 @@
+"""`dw done` on the finished change: every unit's checks once more, then the whole gate."""
+
+from msgspec.structs import replace
+
+from donewell.flow import events
+from donewell.flow.gating import item_request
+from donewell.flow.item import Item
+from donewell.flow.messages import message_from_ask
+from donewell.flow.ownership import has_code, persons_files_needed
+from donewell.flow.result import Result, not_yet, refused
+from donewell.gate.engine import Watcher, run_gate
+from donewell.gate.intent import intent_of
+from donewell.gate.verdict import Report
+from donewell.gate.wording import describe_findings
+from donewell.project.change import Change
+from donewell.project.findings import listing
+from donewell.project.repo import Repo
+from donewell.project.snapshot import Snapshot
+
+_UNPROVEN_BY_CHOICE = "notice: the message calls this neither fix nor feature, so no test had to fail first."
+
+
+def finish(
+    repo: Repo, item: Item, snapshot: Snapshot, message: str | None, watcher: Watcher | None
+) -> Result:
+    before = item.started.dirty_submodules
+    if inside := [path for path, state in snapshot.dirty_submodules.items() if before.get(path) != state]:
+        return not_yet(f"The submodule {listing(inside)} has uncommitted edits. Commit them there first.")
+    if not has_code(repo, item, snapshot.tree):
+        return not_yet("Nothing has changed yet. If nothing needs to, tell the person with `dw ask`.")
+    message = message or item.message or message_from_ask(item.started.ask)
+    request = item_request(item, message)
+    if item.gated and (item.gated.tree, item.gated.verdict) == (snapshot.identity, "fail"):
+        request = replace(request, reuse_receipts=False)  # the cause may have been outside the tree
+    report = run_gate(repo, request, watcher)
+    notices = [describe_findings(report).strip()]
+    if item.build and report.verdict != "fail":
+        fault, notice = _about_the_units(repo, item, snapshot, watcher)
+        if fault:
+            return refused(fault)
+        notices += [notice, *item.build.notices]
+    elif report.tier and intent_of([message_from_ask(item.started.ask)]) == "behaviour" != request.intent:
+        notices.append(_UNPROVEN_BY_CHOICE)
+    outgrew = f"The change outgrew tier {item.tier}, and is now tier {report.tier}." * (
+        report.tier > item.tier
+    )
+    return Result([_gated(repo, item, report, message, "\n".join(filter(None, notices)))], outgrew, report)
+
+
+def _about_the_units(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher | None) -> tuple[str, str]:
+    """What blocks, and what a person should see."""
+    from donewell.documents.reading import read_document
+    from donewell.flow.build.handover import thawed
+    from donewell.flow.units.proving import verify_units
+
+    assert item.build
+    plan, withheld = read_document(repo, item.build.planned.plan), [u.unit for u in item.build.withheld]
+    proofs = verify_units(repo, plan, snapshot, base=item.base, withheld=withheld, watcher=watcher)
+    if undone := [
+        f"{name} is no longer done: {p.why}" for name, p in proofs.items() if p.result == "failing"
+    ]:
+        return "\n".join(undone[:5]), ""
+    return thawed(repo, item, snapshot, watcher)
+
+
+def _gated(repo: Repo, item: Item, report: Report, message: str, findings: str) -> events.Gated:
+    tree, reviewers = report.tree.partition("+")[0], []
+    if report.tier >= 2:
+        from donewell.flow.review_steps import reviewers_for
+
+        reviewers = reviewers_for(repo, item, report)
+    unchecked = [row.name for row in report.checks if row.status == "incomplete"]
+    return events.Gated(
+        tree=report.tree,
+        verdict=report.verdict,
+        tier=report.tier,
+        floor=report.tier_floor,
+        reasons=report.tier_reasons,
+        message=message,
+        findings=findings,
+        files=Change(repo, item.base.tree, tree).paths,
+        unchecked=unchecked or ["the gate"] * bool(report.gaps),
+        persons_files=[] if report.verdict == "fail" else persons_files_needed(repo, item, tree),
+        reviewers=reviewers if item.rounds.left else [],
+        is_unreviewed=bool(reviewers) and not item.rounds.left,
+    )

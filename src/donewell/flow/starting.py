@@ -1,0 +1,75 @@
+"""Opens a work item: for an ask, or for a plan that is already written."""
+
+from msgspec.structs import replace
+
+from donewell.flow import events
+from donewell.flow.item import Item
+from donewell.flow.items import create_item, one_at_a_time, open_item
+from donewell.flow.stages import Stage
+from donewell.flow.steps import Step, next_step
+from donewell.flow.work import checked_text, enter_stage
+from donewell.gate.subject import NotSetUp, Request, Subject
+from donewell.gate.tiers import floor_of_ask
+from donewell.project.base import Base
+from donewell.project.committing import refuse_during_git_operation
+from donewell.project.config import GateSettings
+from donewell.project.errors import DwError
+from donewell.project.repo import Repo
+from donewell.project.snapshot import take_snapshot
+
+
+def start(
+    repo: Repo, ask: str, *, folder: str = "", tier: int = 0, only: Stage | None = None, output: str = "md"
+) -> Step:
+    ask = checked_text(ask, "the ask")
+    if plain := " ".join(word for word in ask.split(" ") if word.lower() != "output:html").strip():
+        ask, output = plain, output if plain == ask else "html"
+    with one_at_a_time(repo):
+        if item := open_item(repo):
+            if (item.started.ask, item.started.only) == (ask, only):
+                return next_step(repo, item)
+            raise still_open(item)
+        started = replace(opening(repo, ask, folder, tier, only), output=output)
+        item = create_item(repo, _with_what_is_known(repo, started) if only or started.tier >= 2 else started)
+        enter_stage(repo, item)
+    return next_step(repo, item)
+
+
+def still_open(item: Item) -> DwError:
+    return DwError(
+        f"item {item.id} is still open here. Finish it (see `dw next`), or have the person "
+        "type `/dw:approve pause` or `/dw:approve abandon`."
+    )
+
+
+def opening(repo: Repo, ask: str, folder: str, tier: int, only: Stage | None) -> events.Started:
+    refuse_during_git_operation(repo)
+    try:
+        subject = Subject(repo, Request(folder=folder))
+        snapshot, settings, policy_tree = subject.snapshot, subject.settings, subject.base.tree
+    except NotSetUp:
+        if not only:  # thinking needs no checks
+            raise
+        snapshot, settings, policy_tree = take_snapshot(repo), GateSettings(), None
+    floor = floor_of_ask(ask)
+    return events.Started(
+        ask=ask,
+        tier=max(tier, floor.tier),
+        reasons=floor.reasons if floor.tier >= tier else ["set by hand"],
+        base=Base(snapshot.tree, "the working tree at `dw start`", policy_tree, snapshot.head),
+        folder=folder,
+        attempts=settings.attempts,
+        dirty_submodules=snapshot.dirty_submodules,
+        branch=snapshot.branch or "",
+        risks=floor.risks,
+        only=only,
+    )
+
+
+def _with_what_is_known(repo: Repo, started: events.Started) -> events.Started:
+    from donewell.flow.drafting import approved_design
+    from donewell.flow.facts import facts_about
+
+    design = approved_design(repo, started.ask) if started.only in ("spec", "plan") else None
+    started = replace(started, design=design.path, approach=design.approach) if design else started
+    return replace(started, facts=facts_about(repo, started.ask))

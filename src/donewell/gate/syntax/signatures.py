@@ -1,0 +1,58 @@
+"""A source file's public face: all that a caller may know, and none of how it works."""
+
+import re
+
+from tree_sitter import Node
+
+from donewell.gate.syntax import READERS, nodes, read_syntax
+from donewell.gate.syntax.model import assigned_name, function_name
+from donewell.project.change import MAX_TEXT_BYTES, decode
+from donewell.project.errors import DwError
+from donewell.project.kinds import language_of
+
+_LONGEST_VALUE = 80
+
+
+def signatures_in(path: str) -> str:
+    if language_of(path) not in READERS:
+        raise DwError(
+            f"signatures are read from Python, JavaScript, TypeScript, Go and Rust, and not {path}."
+        )
+    with open(path, "rb") as source:
+        text = decode(source.read(MAX_TEXT_BYTES))
+    if not (file := read_syntax(path, text)):
+        return ""
+    outermost = nodes.walk(file.root, lambda node: node.type not in nodes.FUNCTIONS and not _is_long(node))
+    edits = [edit for node in outermost if (edit := _hiding(node, file.language))]
+    lines = (line.rstrip() for line in nodes.splice(text, edits).splitlines())
+    return "\n".join(filter(None, lines))
+
+
+def _hiding(node: Node, language: str) -> tuple[int, int, str] | None:
+    if _is_long(node):
+        return node.start_byte, node.end_byte, f"{assigned_name(node)} = ..."
+    if node.type not in nodes.FUNCTIONS or not (body := nodes.field(node, "body")):
+        return None
+    if re.fullmatch(r"[_#]\w*(?<!__)", function_name(node)):
+        whole = node.parent if node.parent and node.parent.type == "decorated_definition" else node
+        return whole.start_byte, whole.end_byte, ""
+    if language != "python":
+        return _after_the_head(node, body), body.end_byte, " { ... }"
+    docstring = [part for part in nodes.parts(body)[:1] if nodes.unwrap(part).type == "string"]
+    kept = f"\n{' ' * body.start_point[1]}{nodes.text(docstring[0])}" if docstring else " ..."
+    return _after_the_head(node, body), node.end_byte, kept
+
+
+def _after_the_head(function: Node, body: Node) -> int:
+    """A comment before the first statement belongs to the body."""
+    head = [part for part in function.children if part.end_byte <= body.start_byte]
+    return max((part.end_byte for part in head if part.type not in nodes.COMMENTS), default=body.start_byte)
+
+
+def _is_long(node: Node) -> bool:
+    """A table or a pattern is as much an implementation as a function's body."""
+    if node.type not in nodes.ASSIGNMENTS or not assigned_name(node):
+        return False
+    value = nodes.assigned(node)[1]
+    is_code = value and (value.type in nodes.FUNCTIONS | nodes.CLASSES)
+    return bool(value and not is_code and value.end_byte - value.start_byte > _LONGEST_VALUE)
