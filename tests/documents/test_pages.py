@@ -68,7 +68,9 @@ any_text = st.lists(
     max_size=40,
 ).map("".join)
 phrases = st.lists(
-    st.sampled_from(["export", "Ünï", "行", "<b>", "a & b", '"it"', "`a < b`", "**very**", "1.5"]),
+    st.sampled_from(
+        ["export", "Ünï", "行", "<b>", "a & b", '"it"', "`a < b`", "**very**", "a ~~b~~ c", "1.5"]
+    ),
     min_size=1,
     max_size=4,
 ).map(lambda parts: " ".join(["Do", *parts]))

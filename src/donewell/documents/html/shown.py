@@ -77,8 +77,8 @@ def _restate_unit(card: Element) -> None:
     visible = _UNIT_TITLE.match(whole)
     name = visible[1] if visible else card.attributes["id"]
     title = named[2] if (named := _UNIT_TITLE.match(title)) else title
-    text = f"{name.upper()} — {title.replace('~~', '')}"
-    top.tag, top.children = level, [f"~~{text}~~" if struck else text]
+    text = f"{name.upper()} — {title}"
+    top.tag, top.children = level, [f"~~{text.replace('~~', '')}~~" if struck else text]
     for label in card.all(*HEADINGS):
         if _LABEL.fullmatch(one_line(label.text)):
             label.tag = "dt"
