@@ -41,6 +41,8 @@ COMMANDS = {
     "recall": ("recall", "Find learnings by words, an error message or the files in play"),
     "learn": ("memory", "File the draft of a learning, or add it to an earlier one"),
     "lens": ("memory", "Print a lens: a short brief that a role is handed"),
+    "propose": ("propose", "Commit, push, and open a pull request that carries its proof"),
+    "tracker": ("tracker", "Connect Linear, Jira or GitHub Issues, and sync a ticket"),
     "handoff": ("handoff", "Write down where the work stands, for a fresh session"),
     "guard": ("guard", "Show how the guard judges a shell command"),
     "scrub": ("scrub", "Copy standard input to standard output without its secrets"),

@@ -1,5 +1,6 @@
 """Which remote takes the branch, and which the request. They differ in a fork."""
 
+import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -31,6 +32,12 @@ class Remotes(NamedTuple):
 def site_of(repo: Repo, remote: str) -> Site | None:
     found = _forge_at(repo, remote)
     return Site(*found) if found else None
+
+
+def address_of(repo: Repo, remote: str, *, for_push: bool) -> str:
+    """Its URL, without a user or a password."""
+    url = repo.git("remote", "get-url", *(["--push"] if for_push else []), "--", remote)
+    return re.sub(r"(?<=://)[^/]*@", "", url)
 
 
 def remotes_for(repo: Repo, branch: str | None) -> Remotes | None:

@@ -1,0 +1,256 @@
+"""Drafts the request for a tree, from git and the gate's report. It asks the network nothing."""
+
+import os
+import re
+from collections.abc import Collection
+from functools import cached_property
+
+import msgspec
+
+from donewell.flow.messages import type_of_ask
+from donewell.gate.intent import TYPES
+from donewell.gate.verdict import Report
+from donewell.project.change import Change
+from donewell.project.errors import DwError
+from donewell.project.findings import counted, listing
+from donewell.project.kinds import kind_of
+from donewell.project.repo import Repo
+from donewell.project.secrets import REDACTED
+from donewell.project.snapshot import Snapshot, take_snapshot
+from donewell.ship import commits, destination, material
+from donewell.ship.commits import Commit, Subject
+from donewell.ship.compose import LONGEST_WHY, compose
+from donewell.ship.evidence import met_criteria
+from donewell.ship.markdown import one_line, plain, text
+from donewell.ship.pushing import commit_to_replace
+from donewell.ship.remotes import Remotes, address_of
+from donewell.ship.trackers.ticket import Ticket
+
+UNVERIFIED = "the gate is incomplete"
+UNREVIEWED = "the review that its tier calls for is missing"
+
+
+class Destination(msgspec.Struct, frozen=True, kw_only=True):
+    remotes: Remotes
+    push_address: str
+    target_address: str  # empty unless the push goes to a fork
+    branch: str  # made on publishing, if it is not the current one
+    base: str
+    moves_base: bool = False  # a request that is open for another base moves to this one
+    replaces: str | None = None  # the remote's commit that a forced push discards
+
+    def __str__(self) -> str:
+        fork = f" of {self.target_address}" if self.target_address else ""
+        return f"{self.branch} on {self.push_address}, into {self.base}{fork}"
+
+
+class Proposal(msgspec.Struct, frozen=True, kw_only=True):
+    """All that a person's go is given for."""
+
+    title: str
+    body: str
+    why: str
+    warnings: list[str]
+    tree: str
+    head: str | None
+    destination: Destination | None  # None: it can only be described
+    message: str = ""  # of the commit that publishing makes, when HEAD is not yet the tree
+    caveats: list[str] = []  # UNVERIFIED, UNREVIEWED: the body says so, and a person must accept them
+    blockers: list[str] = []  # with any, it is not published
+    ticket: str = ""
+    deviations: list[str] = []
+    met: list[str] = []
+
+
+class Shipment:
+    """A tree, and how it stands to the branch that it is proposed for."""
+
+    def __init__(self, repo: Repo, snapshot: Snapshot, tree: str, base: str | None = None) -> None:
+        self.repo, self.snapshot, self.tree = repo, snapshot, tree
+        self.target = destination.target_for(repo, snapshot.branch, base)
+        self.base = destination.base_of(repo, snapshot, self.target, base)
+        self.change = Change(repo, self.base.tree, tree)
+        self.head_tree = repo.tree_of(snapshot.head)
+
+    @cached_property
+    def files(self) -> list[material.Edited]:
+        if self.tree == self.base.tree:
+            raise DwError(f"there is nothing to propose: nothing differs from {self.base.label}.")
+        return material.edited_files(self.repo, self.base.tree, self.tree)
+
+    @cached_property
+    def committed(self) -> list[Commit]:
+        return commits.commits_since(self.repo, self.base.commit, self.snapshot.head)
+
+    def commits_with(self, pending_message: str) -> list[Commit]:
+        subject, _, body = pending_message.strip().partition("\n")
+        pending = [Commit("", subject, body.strip())] if subject and self.tree != self.head_tree else []
+        return [*self.committed, *pending]
+
+    def title(self, why: str, pending_message: str, ticket: Ticket | None) -> str:
+        history = self.commits_with(pending_message)
+        overall = ""
+        if history[1:]:
+            overall = material.plan_title(self.change, self.files) or (ticket.title if ticket else "")
+        return commits.title_of(history, overall, self._guessed_subject(history, why, ticket))
+
+    def _guessed_subject(self, history: list[Commit], why: str, ticket: Ticket | None) -> Subject:
+        """For when no commit says what the change is."""
+        prefix, _, name = (self.snapshot.branch or "").partition("/")
+        prefix = {"feature": "feat", "bugfix": "fix", "hotfix": "fix"}.get(prefix, prefix)
+        sentence = re.split(r"(?<=[.!?])\s", one_line(why))[0].strip(" .")
+        said = (history[0].subject if history else "") or (ticket.title if ticket else "") or sentence
+        kinds = {kind_of(file.path) for file in self.files[:100]}
+        if kinds in ({"docs"}, {"test"}):
+            kind: str = kinds.pop()
+        elif prefix in TYPES:
+            kind = prefix
+        else:
+            kind = type_of_ask(said) if said and "source" in kinds else "chore"
+        names = listing([os.path.basename(file.path) for file in self.files], 2)
+        summary = commits.parse_subject(said).summary or re.sub(r"[-_/]+", " ", name) or f"update {names}"
+        return Subject(kind, "", False, summary)
+
+
+def can_publish(repo: Repo) -> bool:
+    """Whether a remote is known to have a branch to propose for."""
+    return bool(destination.target_for(repo, repo.git_or_none("branch", "--show-current")))
+
+
+def draft_proposal(
+    repo: Repo,
+    *,
+    tree: str,
+    report: Report | None,
+    why: str = "",
+    pending_message: str = "",
+    issue: str | None = None,
+    learnings: Collection[str] = (),
+) -> Proposal:
+    """`tree` is HEAD's, or the one to commit with `pending_message`. `learnings` are confirmed paths."""
+    from donewell.flow.tracking import checked_id, kept_ticket
+
+    ticket = (kept_ticket(repo, checked_id(issue)) or Ticket(id=checked_id(issue))) if issue else None
+    shipment = Shipment(repo, take_snapshot(repo), tree)
+    return proposal_for(
+        shipment, report, why=why, message=pending_message, ticket=ticket, learnings=learnings
+    )
+
+
+def proposal_for(
+    shipment: Shipment,
+    report: Report | None,
+    *,
+    why: str,
+    message: str,
+    ticket: Ticket | None,
+    learnings: Collection[str],
+    title: str = "",
+    branch: str | None = None,
+) -> Proposal:
+    repo, files, history = shipment.repo, shipment.files, shipment.commits_with(message)
+    if len(why) > LONGEST_WHY:
+        raise DwError(f"the why is over {LONGEST_WHY:,} characters. Say it in a few sentences.")
+    why = why.strip() or (commits.reason_in(history[0]) if len(history) == 1 else "")
+    title = one_line(title, 200) or shipment.title(why, message, ticket)
+    review = _review_of(repo, report)
+    learned = material.learnings_in(shipment.change, files) if learnings else []
+    body = compose(
+        material.Material(
+            files=files,
+            commits=history,
+            why=why,
+            report=report,
+            commands=_commands(repo, shipment.tree) if report else {},
+            review=review.sentence,
+            ticket=ticket,
+            dependencies=material.new_dependencies(shipment.change, files),
+            learnings=[learning for learning in learned if learning.path in learnings],
+        )
+    )
+    warnings = {
+        "Nothing says why this change is needed. Give that with --why.": not why,
+        "The gate has not run on this tree, so the text has no evidence.": not report,
+        "The gate judged only the later commits of this request.": report
+        and report.base_tree != shipment.base.tree,
+        "A secret was taken out of the text.": REDACTED in title + body.replace("\\", ""),
+    }
+    failures = [item.message for item in report.blocking] if report else []
+    return Proposal(
+        title=title,
+        body=body,
+        why=why,
+        warnings=[
+            *commits.near_misses(history)[:20],
+            *(warning for warning, holds in warnings.items() if holds),
+        ],
+        tree=shipment.tree,
+        head=shipment.snapshot.head,
+        destination=_destination(shipment, title, branch),
+        message=_commit_message(message, title, why, body) if shipment.tree != shipment.head_tree else "",
+        caveats=[*([UNVERIFIED] if not report or report.verdict == "incomplete" else []), *review.caveats],
+        blockers=[*(f"the gate fails: {failure}" for failure in failures), *review.blockers],
+        ticket=ticket.id if ticket else "",
+        deviations=[f"{each.unit}: {one_line(each.text, 600)}" for each in commits.deviations_in(history)],
+        met=met_criteria(report) if report else [],
+    )
+
+
+class _Review(msgspec.Struct, frozen=True):
+    sentence: str = ""
+    caveats: list[str] = []
+    blockers: list[str] = []
+
+
+def _review_of(repo: Repo, report: Report | None) -> _Review:
+    if not report:
+        return _Review()
+    from donewell.review.record import standing_review
+
+    if not (standing := standing_review(repo, report.tree, report.base_tree)):
+        missing = f"Review: **none**, although tier {report.tier} calls for one."
+        return _Review(missing, [UNREVIEWED]) if report.tier >= 2 else _Review()
+    sentence = f"Review by agents ({text(listing(standing.reviewers, 10))}): "
+    sentence += f"{counted(len(standing.remarks), 'finding')} left, {len(standing.open_blocking)} blocking."
+    if standing.accepted:
+        accepted = [f"{each.text[:150]} ({standing.reasons[each.id]})" for each in standing.accepted]
+        sentence += f" A person accepted: {text('; '.join(accepted), 1_500)}"
+    blockers = [f"the review has an open finding: {each.text}" for each in standing.open_blocking]
+    if report.tier >= 3 and "security-audit" not in standing.reviewers:
+        return _Review(f"{sentence} The security audit of tier 3 is **missing**.", [UNREVIEWED], blockers)
+    return _Review(sentence, [], blockers if report.tier >= 2 else [])
+
+
+def _commands(repo: Repo, tree: str) -> dict[str, str]:
+    from donewell.project.policy import policy_of
+
+    try:
+        checks = policy_of(repo, tree).checks
+    except DwError:  # the gate used the base's config, and has said what is wrong with this one
+        return {}
+    return {
+        each.label: f"cd {each.folder} && {each.command}" if each.folder else each.command for each in checks
+    }
+
+
+def _destination(shipment: Shipment, title: str, named: str | None) -> Destination | None:
+    if not (target := shipment.target):
+        return None
+    repo, snapshot, remotes = shipment.repo, shipment.snapshot, target.remotes
+    branch = destination.branch_to_push(repo, snapshot, target, title, named)
+    return Destination(
+        remotes=remotes,
+        push_address=address_of(repo, remotes.push, for_push=True),
+        target_address=""
+        if remotes.push == remotes.target
+        else address_of(repo, remotes.target, for_push=False),
+        branch=branch,
+        base=target.branch,
+        replaces=commit_to_replace(repo, remotes.push, branch, snapshot.head),
+    )
+
+
+def _commit_message(given: str, title: str, why: str, body: str) -> str:
+    """The request's own text, under the given subject and above the given trailers."""
+    subject, _, rest = plain(given).strip().partition("\n")
+    return "\n\n".join(filter(None, [subject or title, body, rest.strip().removeprefix(why).strip()])) + "\n"

@@ -1,0 +1,56 @@
+"""The parts of an existing description that survive an update, byte for byte."""
+
+import re
+
+from donewell.ship.markdown import lines_and_fences
+
+_HEADING = re.compile(r" {0,3}(#{1,2})[ \t]+(.*)")
+_KEPT_HEADING = re.compile(r"\W*(demos?|screenshots?)\b", re.IGNORECASE)
+_COMMENT = re.compile(r"<!--([^<>\n]{1,200})-->")
+_CLOSES = re.compile(r"^\s*/|(?<![a-z])end(?![a-z])", re.IGNORECASE)
+_ONLY_OPEN_OR_CLOSE = {"start", "begin", "end", "of", "this", "is", "an"}
+
+_Span = tuple[int, int]
+
+
+def preserved_blocks(body: str) -> list[str]:
+    """`## Demo` and `## Screenshots`, and whatever a bot put between a pair of comments, in their order."""
+    merged: list[_Span] = []
+    for start, end in sorted(_spans(body)):
+        if merged and (start <= merged[-1][1] or body[merged[-1][1] : start].isspace()):
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return [body[start:end] for start, end in merged]
+
+
+def with_preserved(body: str, existing: str) -> str:
+    for block in preserved_blocks(existing):
+        body += ("" if body.endswith(("\n\n", "\n\r\n")) else "\n\n") + block
+    return body
+
+
+def without_preserved(body: str) -> str:
+    for block in preserved_blocks(body):
+        body = body.replace(block, "", 1)
+    return body.replace("\r\n", "\n").strip()
+
+
+def _spans(body: str) -> list[_Span]:
+    spans: list[_Span] = []
+    openers: dict[tuple[str, ...], int] = {}
+    section, position = None, 0
+    for line, fence in lines_and_fences(body):
+        if not fence and (heading := _HEADING.match(line)):
+            if section is not None:
+                spans.append((section, position))
+            section = position if heading[1] == "##" and _KEPT_HEADING.match(heading[2]) else None
+        for comment in _COMMENT.finditer(line if not fence else ""):
+            words = re.findall(r"[a-z0-9]+", comment[1].lower())
+            name = tuple(word for word in words if word not in _ONLY_OPEN_OR_CLOSE)
+            if _CLOSES.search(comment[1]) and name in openers:
+                spans.append((openers.pop(name), position + comment.end()))
+            elif not line[: comment.start()].strip():
+                openers.setdefault(name, position + comment.start())
+        position += len(line)
+    return spans if section is None else [*spans, (section, position)]
