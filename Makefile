@@ -18,6 +18,7 @@ test: $(VENV)
 # The tests that need a real agent host, another toolchain or a package registry. Linux only.
 test-hosts: $(VENV) .tools/installed
 	PATH="$(TOOLS_PATH)" sh .ci/toolchains.sh
+	sh .ci/agent-hosts.sh $(BIN)/python
 	PATH="$(TOOLS_PATH)" $(BIN)/python -m pytest -n auto -m hosts $(ARGS)
 
 lint: $(VENV)

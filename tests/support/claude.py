@@ -1,26 +1,17 @@
 """The real Claude Code, with a scratch home, a dummy key, a scripted model and no network.
 
-    claude = Claude(tmp_path / "host", box.root)
-    run = claude.ask("go", [shell("touch x"), say("Made it.")], "--plugin-dir", plugin)
-    run.model.results(), run.model.saw("text"), run.hook_outputs("Stop"), run.session
-
-This shows what the host does with a model's reply, not whether a real model would give that reply.
+claude = Claude(tmp_path / "host", box.root)
+run = claude.ask("go", [shell("touch x"), say("Made it.")], "--plugin-dir", plugin)
+run.model.results(), run.model.saw("text"), run.hook_outputs("Stop"), run.session
 """
 
 import json
-import os
-import shutil
-import subprocess
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from pathlib import Path
 
-from support.model import ScriptedModel
-from support.offline import offline
+from support.model import call
+from support.rig import DUMMY_KEY, MODEL_URL, Rig, Run
 from support.terminal import Terminal
 
-MODEL_PORT = 8001
-DUMMY_KEY = "dummy-key"
 PERMISSIONS = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash,Skill")
 
 
@@ -31,17 +22,7 @@ def program(path, body):
     path.chmod(0o755)
 
 
-@dataclass
-class Run:
-    returncode: int
-    stdout: str
-    stderr: str
-    model: ScriptedModel
-
-    @property
-    def events(self):
-        return [json.loads(line) for line in self.stdout.splitlines() if line.startswith("{")]
-
+class ClaudeRun(Run):
     @property
     def session(self):
         return self.events[-1]["session_id"]
@@ -54,42 +35,22 @@ class Run:
         return [result["output"] for result in self.hook_results(event)]
 
 
-class Claude:
+class Claude(Rig):
+    host = "claude"
+    Result = ClaudeRun
+
     def __init__(self, folder, project):
-        installed = shutil.which("claude")
-        assert installed, "Claude Code is not on PATH: run these tests with `make test-hosts`"
-        self.project = Path(project)
-        self.home = Path(folder) / "home"
+        super().__init__(folder, project)
+        self.link("claude")
         self.config = self.home / ".claude"
-        self.bin = Path(folder) / "bin"  # first on the host's PATH, on which there is no `dw`
-        self.servers = {}  # further loopback ports, and their request handlers
-        for made in (self.config, self.bin, self.home / "tmp"):
-            made.mkdir(parents=True)
-        (self.bin / "claude").symlink_to(installed)
-        (self.home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
-        self.env = {
-            "HOME": self.home,
-            "TMPDIR": self.home / "tmp",
-            "PATH": os.pathsep.join([str(self.bin), "/usr/bin", "/bin"]),
-            "LANG": "C.UTF-8",
-            "TERM": "xterm-256color",
+        self.config.mkdir()
+        self.env |= {
             "CLAUDE_CONFIG_DIR": self.config,
             "ANTHROPIC_API_KEY": DUMMY_KEY,
-            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{MODEL_PORT}",
+            "ANTHROPIC_BASE_URL": MODEL_URL,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "BASH_DEFAULT_TIMEOUT_MS": "280000",  # a busy machine must not change what a test sees
         }
-
-    def run(self, command, script=()):
-        """Run any program, named by its full path, where the host would run."""
-        model = ScriptedModel(script)
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        with self._start(command, model, text=True, **pipes) as process:
-            stdout, stderr = process.communicate(timeout=300)
-        return Run(process.returncode, stdout, stderr, model)
-
-    def cli(self, *arguments, script=()):
-        return self.run([self.bin / "claude", *arguments], script)
 
     def ask(self, prompt, script=(), *flags):
         """One headless turn, in which edits, the shell and skills are allowed."""
@@ -100,16 +61,25 @@ class Claude:
     def interactive(self, script=(), *flags):
         """Yield the terminal, at the host's prompt, and the model."""
         self._answer_first_run_dialogs()
-        model = ScriptedModel(script)
+        model = self.model(script)
         with closing(Terminal()) as terminal:
             streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal.device)
-            with self._start([self.bin / "claude", *PERMISSIONS, *flags], model, **streams):
+            with self.start([self.bin / "claude", *PERMISSIONS, *flags], model, **streams):
                 terminal.wait_for("accept edits on")
                 yield terminal, model
 
-    def _start(self, command, model, **options):
-        handlers = {MODEL_PORT: model.handler, **self.servers}
-        return offline(command, handlers, env=self.env, cwd=self.project, **options)
+    def _shell(self, command):
+        return [call("Bash", command=command)]
+
+    def _read(self, path):
+        return [call("Read", file_path=path)]
+
+    def _write(self, path, content):
+        return [*self._read(path), call("Write", file_path=path, content=content)]  # or it will not overwrite
+
+    def _delegate(self, agent, prompt):
+        task = {"description": "a task", "prompt": prompt, "run_in_background": False}
+        return [call("Agent", subagent_type=agent, **task)]
 
     def _answer_first_run_dialogs(self):
         path = self.config / ".claude.json"

@@ -1,19 +1,27 @@
-"""A scripted model behind the Messages API.
+"""A scripted model, for every host.
 
 A script is a list of replies, or `{lane: replies}`. A conversation whose first message holds
 `lane("name")`, as a subagent's prompt can, is answered from that lane, and any other from "main".
 Requests without tools are the host's own chores, and use "chores". A lane that has run out says "done".
 A reply may be a function, which gets the request and returns the reply.
+
+`say`, `fail`, `shell`, `read`, `write` and `delegate` work on every host, since its rig turns them into its
+own tool calls. `call` names one host's tool. Requests have the shape of the Messages API, whichever was used.
 """
 
-import json
 import re
 import uuid
-from http.server import BaseHTTPRequestHandler
+
+from support.model_apis import ModelApi
 
 
 def say(text):
     return {"type": "text", "text": text}
+
+
+def fail(status, message="scripted failure"):
+    """An HTTP error, for this request and for every later one in the lane."""
+    return {"type": "error", "status": status, "message": message}
 
 
 def call(tool, /, **arguments):
@@ -21,18 +29,28 @@ def call(tool, /, **arguments):
 
 
 def shell(command):
-    return call("Bash", command=command)
+    return _verb("shell", command=command)
+
+
+def read(path):
+    return _verb("read", path=str(path))
+
+
+def write(path, content):
+    return _verb("write", path=str(path), content=content)
+
+
+def delegate(agent, lane_name, prompt=""):
+    """Start a subagent that is answered from its own lane, and wait for it."""
+    return _verb("delegate", agent=agent, prompt=f"{prompt}\n{lane(lane_name)}".lstrip())
+
+
+def _verb(name, **arguments):
+    return {"type": "verb", "name": name, "input": arguments}
 
 
 def lane(name):
     return f"<lane {name}>"
-
-
-def delegate(agent, lane_name):
-    """Start a subagent that is answered from its own lane, and wait for it."""
-    return call(
-        "Agent", subagent_type=agent, description="a task", prompt=lane(lane_name), run_in_background=False
-    )
 
 
 def text_of(value):
@@ -45,9 +63,12 @@ def text_of(value):
 
 
 class ScriptedModel:
-    def __init__(self, script=()):
+    def __init__(self, script=(), translate=lambda reply, request: [reply]):
+        """`translate` gives the replies that stand for one reply on a host."""
         lanes = script if isinstance(script, dict) else {"main": script}
         self._replies = {name: list(replies) for name, replies in lanes.items()}
+        self._translate = translate
+        self._under_way = {}
         self._requests = {}
         self._calls = {}
 
@@ -61,7 +82,7 @@ class ScriptedModel:
         return any(text in text_of(request) for request in self.requests(lane))
 
     def results(self, lane="main"):
-        """What each of the lane's tool calls returned, in order."""
+        """What each of the script's tool calls returned, in order."""
         returned = {
             block["tool_use_id"]: text_of(block)
             for request in self.requests(lane)
@@ -75,52 +96,21 @@ class ScriptedModel:
         marked = re.search(lane(r"([\w-]+)"), text_of(request["messages"][0]))
         name = "chores" if not request.get("tools") else marked[1] if marked else "main"
         self._requests.setdefault(name, []).append(request)
-        reply = self._replies[name].pop(0) if self._replies.get(name) else say("done")
-        block = reply(request) if callable(reply) else reply
+        if not self._under_way.get(name):
+            reply = self._replies[name].pop(0) if self._replies.get(name) else say("done")
+            self._under_way[name] = self._translate(_resolved(reply, request), request)
+        block = _resolved(self._under_way[name].pop(0), request)
+        if block["type"] == "error":
+            self._under_way[name] = [block]
         if block["type"] == "tool_use":
             block = block | {"id": f"toolu_{uuid.uuid4().hex}"}
-            self._calls.setdefault(name, []).append(block["id"])
+            if not self._under_way[name]:
+                self._calls.setdefault(name, []).append(block["id"])
         return block
 
     def handler(self, *connection):
-        return _MessagesApi(self, *connection)
+        return ModelApi(self, *connection)
 
 
-class _MessagesApi(BaseHTTPRequestHandler):
-    def __init__(self, model, *connection):
-        self.model = model
-        super().__init__(*connection)
-
-    def log_message(self, *_):
-        pass
-
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if self.path.partition("?")[0] != "/v1/messages":
-            return self.send_error(404)
-        request = json.loads(body)
-        events = _events(self.model.reply_to(request), request["model"])
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
-        self.wfile.write(stream.encode())
-        return None
-
-
-def _events(block, model_name):
-    if block["type"] == "text":
-        opening, delta, ending = say(""), {"type": "text_delta", "text": block["text"]}, "end_turn"
-    else:
-        opening, ending = block | {"input": {}}, "tool_use"
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
-    usage = {"input_tokens": 100, "output_tokens": 10}
-    message = {"type": "message", "id": f"msg_{uuid.uuid4().hex}", "role": "assistant", "content": []}
-    return [
-        {"type": "message_start", "message": message | {"model": model_name, "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": opening},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": ending}, "usage": usage},
-        {"type": "message_stop"},
-    ]
+def _resolved(reply, request):
+    return reply(request) if callable(reply) else reply
