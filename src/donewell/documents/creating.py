@@ -183,7 +183,10 @@ def _from_ask_and_spec(repo: Repo, values: Values, spec: str | None) -> Values:
     guide = (
         '[TODO: answer each clause with its criteria, or "excluded, REASON", or "context"; delete this line]'
     )
-    criteria = "- AC1: [TODO: something a user can observe, either true or false; one line for each. End it with (manual) if no test can show it]"
+    criteria = (
+        "- AC1: [TODO: something a user can observe, either true or false; one line for each. "
+        "End it with (manual) if no test can show it]"
+    )
     if spec:
         names = [criterion.id for document in spec_documents(repo, spec) for criterion in document.criteria]
         criteria = f"The units cover those of [the spec](<../../{spec}>): {', '.join(names)}."

@@ -74,7 +74,8 @@ class Case:
     @property
     def step(self) -> list[str]:
         """The role whose step it is, then the folders in which anyone may write. Empty for a free step."""
-        return text_on_disk(self.checkout.local_state("item-step")).splitlines() if self.checkout else []
+        path = self.checkout.local_state("item-step") if self.checkout else ""
+        return text_on_disk(path).splitlines() if os.path.exists(path) else []
 
     def runs_of(self, *programs: str) -> list[Run]:
         return [run for run in self.effects.runs if run.program in programs]
