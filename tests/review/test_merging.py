@@ -80,6 +80,8 @@ def test_which_anchors_resolve(anchors):
 
 SPELLINGS = [
     "## High\n- `src/app.py:12` (confidence: 50) Sign flips",
+    "## High-level view\n- Tidy\n## High security concerns\n- `src/app.py:12` (confidence: 50) Sign flips",
+    "Looks good.\n- [High] `src/app.py:12` (confidence: 50) Sign flips",
     "\ufeff## High\r\n\r\n* `src/app.py:12`\u00a0(confidence:\u00a050) Sign flips\r\n",
     "### 🟠 HIGH severity issues (1)\n1. **`src/app.py:12`** (Confidence: 50%) — Sign flips",
     "**High**\n- **src/app.py:12** *(confidence: 50)* Sign flips",
@@ -119,6 +121,12 @@ def test_near_spellings_are_read(anchors):
         assert read == ([("src/app.py:12", "High", 50)], [], 0), reply
         text = merged.suppressed[0].text
         assert text == "Sign flips" if reply in SPELLINGS else "Sign flips" in text, reply
+
+
+def test_a_word_in_a_finding_does_not_regrade_the_next(anchors):
+    reply = "## High\n- `same.py:1` a\n  Consider: a set\n  - Minor\n\nNit: b\n- `same.py:2` c\n- None of it is tested"
+    merged = merge({"a": reply}, anchors)
+    assert ([remark.severity for remark in merged.findings], merged.dropped) == (["High", "High"], 1)
 
 
 def test_a_review_that_found_nothing_is_told_from_no_review(anchors):

@@ -74,7 +74,7 @@ def _open(options: argparse.Namespace, words: list[str]) -> int:
     repo = Repo.around(os.getcwd())
     sitting = open_review(repo, " ".join(words).strip(), persist=options.persist)
     assert sitting.scope
-    files = len(sitting.scope.change(repo).files)
+    files = sitting.files
     heading = f"Scope: {sitting.scope.label}\n{counted(files, 'file')}, tier {sitting.tier}."
     if sitting.scope.is_foreign:
         heading += " It is someone else's: nothing from it runs, and it only gets comments."
@@ -106,15 +106,15 @@ def _show_ledger(
 
 def _run(options: argparse.Namespace, names: list[str]) -> int:
     from donewell.flow.reviewing import chosen, gate_request, start_reviewers
-    from donewell.gate.wording import describe_findings
 
     repo = Repo.around(os.getcwd())
     sitting, choices = chosen(repo, [name.strip(",") for name in names])
-    scope, report = sitting.scope, None
+    scope, report, found = sitting.scope, None, ""
     if scope and options.gate is not False and (gate := gate_request(repo, scope, asked=bool(options.gate))):
         from donewell.cli.progress import gate_display
         from donewell.cli.review_findings import ask
         from donewell.gate.engine import run_gate
+        from donewell.gate.wording import describe_findings
 
         request, commands = gate
         question = f"Run {listing(commands)} on {scope.label}? Its code will run on this machine, as you."
@@ -122,9 +122,9 @@ def _run(options: argparse.Namespace, names: list[str]) -> int:
             return ending
         with gate_display() as display:
             report = run_gate(repo, request, display)
+        found = describe_findings(report, ("block",)).rstrip()
     starts = start_reviewers(repo, sitting, choices, report.findings if report else None)
     verdict = report.verdict if report else None
-    found = describe_findings(report, ("block",)).rstrip() if report else ""
     show(
         options,
         {"gate": verdict, "subagents": [start._asdict() for start in starts]},

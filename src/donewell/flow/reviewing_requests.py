@@ -63,13 +63,12 @@ def forge_of(repo: Repo) -> "Forge":
 
 def comment_for(scope: Scope, remarks: list[Remark]) -> str:
     """A reviewer may quote the request, so its words must not mention people, load images or give orders."""
-    from donewell.project.secrets import scrub
-    from donewell.ship.markdown import without_quick_actions
+    from donewell.ship import markdown
 
     rows = [f"Findings of an automated review of {scope.head}:"]
     for remark in remarks:
-        rows.append(f"**{remark.severity}** `{remark.anchor}`")
-        rows += dict.fromkeys(without_quick_actions(scrub(vote.text)) for vote in remark.votes)
+        rows.append(f"**{remark.severity}** {markdown.code(remark.anchor)}")
+        rows += dict.fromkeys(markdown.text(vote.text, _MOST_OF_A_VOTE) for vote in remark.votes)
     body = "\n\n".join(rows)
     if len(body) > _MOST_CHARACTERS:
         raise DwError(f"the comment would be over {_MOST_CHARACTERS:,} characters. Post fewer, by their ids.")

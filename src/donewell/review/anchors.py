@@ -111,18 +111,19 @@ class CodeAnchors:
         """The last line that may be cited, of each path that is a file."""
         change, lengths = self.change, {}
         names = sorted(paths - self._changed.keys())
-        kinds = change.repo.git(
-            "cat-file",
-            "--batch-check=%(objecttype)",
-            stdin="".join(f"{change.tree}:{name}\n" for name in names).encode(errors="replace"),
-        )
-        files = [name for name, kind in zip(names, kinds.split("\n"), strict=False) if kind == "blob"]
-        for path, text in change.read(change.tree, files).items():
+        for path, text in change.read(change.tree, self._files_among(names)).items():
             lengths[path] = max(1, len(lines_of(text)))
         for path in paths & self._changed.keys():
             file = change.files[self._changed[path]]
             lengths[path] = max(1, len(lines_of(file.new_text)), *file.removed_lines)
         return lengths
+
+    def _files_among(self, names: list[str]) -> list[str]:
+        if not names:
+            return []
+        asked = "".join(f"{self.change.tree}:{name}\n" for name in names).encode(errors="replace")
+        kinds = self.change.repo.git("cat-file", "--batch-check=%(objecttype)", stdin=asked).split("\n")
+        return [name for name, kind in zip(names, kinds, strict=False) if kind == "blob"]
 
     def _place(self, path: str, line: int) -> Place:
         if path not in self._changed:

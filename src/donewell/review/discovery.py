@@ -16,10 +16,8 @@ from donewell.review.selection import LENSES, Choice
 
 _MOST_SELECTED = 2
 _HEAD_CHARACTERS = 20_000
-_BY_NAME = re.compile(r"\b(?:review(?:er)?|audit(?:or)?|critic)\b")
-_BY_PURPOSE = re.compile(
-    r"\b(?:review|audit)(?:s|ing)? (?:\w+ ){0,3}(?:code|changes|diffs?|pull requests?)\b"
-)
+_BY_NAME = r"\b(?:review(?:er)?|audit(?:or)?|critic)\b"
+_BY_PURPOSE = r"\b(?:review|audit)(?:s|ing)? (?:\w+ ){0,3}(?:code|changes|diffs?|pull requests?)\b"
 # What a reviewer may specialise in: the words that say so, and the files that give it work.
 _SUBJECTS = {
     "Python": ("python|django|flask", r"\.py$"),
@@ -56,7 +54,7 @@ def discovered_reviewers(repo: Repo, change: Change, *, may_run: bool = True) ->
     taken = set(LENSES)
     for found in _reviewers(repo):
         said = words(f"{found.name} {found.description[:300]}")
-        has_work, reason = _work_of(said, change)
+        has_work, reason = _work_of(_subjects_in(words(found.name)) or _subjects_in(said), change)
         if has_work and not may_run:
             has_work, reason = False, f"{reason}, but it could run someone else's code"
         elif has_work and sum(choice.selected for choice in choices) >= _MOST_SELECTED:
@@ -75,13 +73,16 @@ def label_for(name: str, source: str, taken: set[str]) -> str:
     return label
 
 
-def _work_of(said: str, change: Change) -> tuple[bool, str]:
-    subjects = [name for name, (pattern, _) in _SUBJECTS.items() if re.search(rf"\b(?:{pattern})\b", said)]
+def _subjects_in(said: str) -> list[str]:
+    return [name for name, (pattern, _) in _SUBJECTS.items() if re.search(rf"\b(?:{pattern})\b", said)]
+
+
+def _work_of(subjects: list[str], change: Change) -> tuple[bool, str]:
     for subject in subjects:
         is_its_kind = re.compile(_SUBJECTS[subject][1]).search
         if path := next(filter(is_its_kind, change.paths), None):
             return True, f"it reviews {subject} files, such as {shortened(path)}"
-    return False, f"no {subjects[0]} file changed" if subjects else "it names no kind of file that changed"
+    return False, f"no {subjects[0]} file changed" if subjects else "it is tied to no kind of file"
 
 
 def _reviewers(repo: Repo) -> list[_Found]:
@@ -93,7 +94,7 @@ def _reviewers(repo: Repo) -> list[_Found]:
         for source, path, default in [*agents, *skills]:
             front = _front_of(path)
             name, description = prefix + front.get("name", default), front.get("description", "")
-            is_reviewer = _BY_NAME.search(words(name)) or _BY_PURPOSE.search(words(description[:300]))
+            is_reviewer = re.search(_BY_NAME, words(name)) or re.search(_BY_PURPOSE, words(description[:300]))
             is_ours = name.startswith(("dw:", "dw-"))
             if (
                 description

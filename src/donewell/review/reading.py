@@ -7,53 +7,52 @@ from typing import NamedTuple
 from donewell.documents.text import DASHES, without_code, words
 
 LOOKS_GOOD = "Looks Good"
-_SPELLINGS = {
-    "Critical": "critical|blockers?",
-    "High": "high|major|important",
-    "Medium": "medium|moderate|med",
-    "Low": "low|minor|nits?|nitpicks?",
-    "Must Address": "must (?:address|fix)",
-    "Consider": "consider",
-    LOOKS_GOOD: "(?:what )?looks? good|lgtm|strengths|positives?",
-}
-_FILLER = "severity|priority|risk|issues?|findings?|problems?|observations?|items?|notes?|found|none|p?\\d+"
 _HEADINGS = {
-    name: re.compile(rf"(?:(?:{_FILLER}) )*(?:{spelling})(?: (?:{_FILLER}))*")
-    for name, spelling in _SPELLINGS.items()
+    spelling: name
+    for name, spellings in {
+        "Critical": "critical|blocker|blockers",
+        "High": "high|major|important",
+        "Medium": "medium|moderate|med",
+        "Low": "low|minor|nit|nits|nitpicks",
+        "Must Address": "must address|must fix",
+        "Consider": "consider",
+        LOOKS_GOOD: "looks good|what looks good|lgtm|strengths|positive|positives",
+    }.items()
+    for spelling in spellings.split("|")
 }
+_FILLER = re.compile(
+    r"\b(?:severity|priority|risk|issues?|findings?|problems?|observations?|items?|notes?|found|none|p?\d+)\b"
+)
+_LEADING_SEVERITY = re.compile(r"(?:\d+ )?(critical|high|medium|low|must address)\b(?! level)")
 _CONFIDENCE_WORDS = {"certain": 100, "high": 75, "medium": 50, "moderate": 50, "low": 25, "speculative": 25}
 
 _MARGIN = re.compile(r"([ \t>]*+)(#{1,6}+ *+|(?:[-*+•\u2013\u2014]|\d{1,4}[.)])\s++(?:\[[ xX]\] )?|-(?=`))?")
 _FENCE = re.compile(r"[ \t>]*+(`{3,}+(?!.*`)|~{3,}+) *+(\w*)")
 _TITLE_END = re.compile(rf"[:(]| [{DASHES}] ")
 _AMOUNT = rf"(-?(?:\d{{1,4}}(?:[.,]\d+)?|\.\d+)|(?:{'|'.join(_CONFIDENCE_WORDS)})\b) ?(?:%|/ ?(100|10)\b)?"
-_CONFIDENCE = [  # the surest spelling first
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"[*_]{{0,2}}[(\[][*_]{{0,2}}conf(?:idence|\.)?[*_:= ]{{0,8}}{_AMOUNT}[*_ ]{{0,3}}[)\]][*_]{{0,2}}",
-        rf"[*_]{{0,2}}\bconf(?:idence)?(?: level| score)?[*_ ]{{0,3}}[:=][*_ ]{{0,6}}{_AMOUNT}[*_]{{0,2}}",
-        rf"[(\[]{_AMOUNT} ?confiden(?:ce|t)[)\]]",
-        rf"\bconfidence (?=\d){_AMOUNT}",
-        rf"(?<=[`*\d] )[(\[](?=(?:0|25|50|75|100)%?[)\]]|\d\d%){_AMOUNT}[)\]]",
-        rf"\| *+{_AMOUNT} *+(?=\|)(?<=[\d%] )",
-    )
-]
+# The surest spelling comes first. A pattern that is not compiled here is one that a tidy reply never needs.
+_CONFIDENCE = (
+    rf"[*_]{{0,2}}[(\[][*_]{{0,2}}conf(?:idence|\.)?[*_:= ]{{0,8}}{_AMOUNT}[*_ ]{{0,3}}[)\]][*_]{{0,2}}",
+    rf"[*_]{{0,2}}\bconf(?:idence)?(?: level| score)?[*_ ]{{0,3}}[:=][*_ ]{{0,6}}{_AMOUNT}[*_]{{0,2}}",
+    rf"[(\[]{_AMOUNT} ?confiden(?:ce|t)[)\]]",
+    rf"\bconfidence (?=\d){_AMOUNT}",
+    rf"(?<=[`*\d] )[(\[](?=(?:0|25|50|75|100)%?[)\]]|\d\d%){_AMOUNT}[)\]]",
+    rf"\| *+{_AMOUNT} *+(?=\|)(?<=[\d%] )",
+)
 _OWN_SEVERITY = re.compile(
     r"^[^\w`]{0,6}(critical|high|medium|low|must address)(?:[\])]|\*\*| ?[:|])[*:\]]{0,3}"
     r"|[*]{0,2}\bseverity[*: ]{1,6}(critical|high|medium|low)\b[*,;]{0,3}"
     r"|[\[|] ?(critical|high|medium|low) ?[\]|]",
     re.IGNORECASE,
 )
-_FIELD = re.compile(r"\W{0,3}(file|location|line|where|confidence|severity|issue|problem|impact|why|fix)\b")
-_NOTHING = re.compile(
-    r"(?:none|n a|nothing|no (?:\w+ ){0,4}?(?:findings?|issues?|problems?|concerns?|faults?|defects?|bugs?"
-    r"|vulnerabilit\w+|comments?))\b"
+_FIELD = r"\W{0,3}(file|location|line|where|confidence|severity|issue|problem|impact|why|fix)\b"
+_NO_FAULTS = r"(?:\w+ ){0,4}?(?:findings?|issues?|problems?|concerns?|faults?|defects?|bugs?|vulnerabilit\w+)"
+_NOTHING = rf"(?:none(?! of)|n a|nothing|no {_NO_FAULTS})(?: \w+){{0,12}}"
+_ALL_CLEAR = (
+    rf"\b(?:(?:no|not find any) {_NO_FAULTS}|found nothing|nothing (?:to (?:report|flag|raise)|found)"
+    r"|lgtm|looks good)\b"
 )
-_ALL_CLEAR = re.compile(
-    r"\b(?:no|not find any) (?:\w+ ){0,4}?(?:findings?|issues?|problems?|concerns?|faults?|defects?|bugs?"
-    r"|vulnerabilit\w+)\b|\b(?:found nothing|nothing (?:to (?:report|flag|raise)|found)|lgtm|looks good)\b"
-)
-_FAILED = re.compile(
+_FAILED = (
     r"^(?:api )?error\b|\b(?:could ?no?t|can ?no?t|unable to|failed to) (?:read|access|open|review|load)\b"
 )
 
@@ -75,7 +74,7 @@ class _Item:
     def takes(self, text: str, *, listed: bool, indent: int, after_gap: bool) -> bool:
         """Whether this line goes on with the item, and does not begin the next."""
         if self.form == "titled":
-            return bool(_FIELD.match(text.lower())) if listed else True
+            return bool(re.match(_FIELD, text.lower())) if listed else True
         if text.startswith("|") or (_confidence_in(text, surely=True) and self._has_confidence()):
             return False
         if listed:
@@ -94,26 +93,31 @@ def read_reply(text: str) -> list[Bullet] | None:
     if has_headings or any(bullet.is_finding for bullet in bullets):
         return bullets
     said = words(text)
-    return bullets if _ALL_CLEAR.search(said) and not _FAILED.search(said) else None
+    return bullets if re.search(_ALL_CLEAR, said) and not re.search(_FAILED, said) else None
 
 
 def _items(lines: list[str]) -> tuple[list[_Item], bool]:
     items: list[_Item] = []
-    current, heading, level, has_headings, after_gap = None, None, 0, False, False
+    current: _Item | None = None
+    heading, level, after_gap, has_hashes = None, 0, False, False
     for line, is_code in _mark_code(lines):
         margin = _MARGIN.match(line)
         assert margin
         text, marker, indent = line[margin.end() :], margin[2] or "", len(margin[1].expandtabs(4))
         depth = marker.count("#")
         listed = bool(marker) and not depth
+        named = _heading(text, marked=bool(depth), loosely=not heading or depth <= level)
+        is_inside = bool(current and current.form == "listed" and indent > current.indent)
+        if named and not depth and (is_inside or (named[1] and (listed or has_hashes))):
+            named = None  # a sentence such as "Consider: use a set" must not regrade what follows it
         if is_code:
             if current:
                 current.lines.append(line)
         elif not text.strip("-=*_|: "):
             after_gap = True
             continue
-        elif (named := _heading(text, marked=bool(depth))) and not (listed and len(words(text)) > 14):
-            current, heading, level, has_headings = None, named[0], depth or 2, True
+        elif named:
+            current, heading, level, has_hashes = None, named[0], depth or 2, has_hashes or bool(depth)
             if named[1]:
                 items.append(current := _Item(heading, "prose", indent, named[1]))
         elif depth:
@@ -124,7 +128,7 @@ def _items(lines: list[str]) -> tuple[list[_Item], bool]:
         else:
             items.append(current := _Item(heading, "listed" if listed else "prose", indent, text))
         after_gap = False
-    return items, has_headings
+    return items, bool(level)
 
 
 def _mark_code(lines: list[str]) -> Iterator[tuple[str, bool]]:
@@ -154,13 +158,15 @@ def _wraps_the_review(lines: list[str], index: int) -> bool:
     )
 
 
-def _heading(text: str, *, marked: bool) -> tuple[str, str] | None:
+def _heading(text: str, *, marked: bool, loosely: bool = False) -> tuple[str, str] | None:
     """The severity that a line announces, and whatever follows it on the line."""
     end = _TITLE_END.search(text, 0, 60)
     title, rest = (text[: end.start()], text[end.end() :]) if end else (text[:60], "")
     if words(title) == "severity":
         return _heading(rest, marked=True) if marked else None
-    name = next((name for name, form in _HEADINGS.items() if form.fullmatch(words(title))), None)
+    name = _HEADINGS.get(" ".join(_FILLER.sub("", words(title)).split()))
+    if not name and marked and loosely and (leading := _LEADING_SEVERITY.match(words(title))):
+        name = _HEADINGS[leading[1]]
     if not name or "`" in title or (end and end[0] == "(" and not marked and not rest[:1].isdigit()):
         return None
     return name, "" if end and end[0] == "(" else rest.strip("*_ ")
@@ -171,9 +177,12 @@ def _bullet(item: _Item) -> Bullet | None:
     given = _confidence_in(text)
     if given:
         text = f"{text[: given.start()]} {text[given.end() :]}"
-    elif heading != LOOKS_GOOD and _NOTHING.match(words(text[:200])) and not re.search(r"\w:\d", text):
+    elif (
+        heading != LOOKS_GOOD and re.fullmatch(_NOTHING, words(text[:300])) and not re.search(r"\w:\d", text)
+    ):
         return None
-    if heading != LOOKS_GOOD and (own := _OWN_SEVERITY.search(without_code(text), 0, 400)):
+    own = _OWN_SEVERITY.search(without_code(text), 0, 400)
+    if own and (heading != LOOKS_GOOD or (given and own[1])):
         heading = (own[1] or own[2] or own[3]).title()
         text = f"{text[: own.start()]} {text[own.end() :]}"
     is_finding = bool(given) or bool(heading and (item.form == "listed" or re.search(r"\w:\d", text)))
@@ -182,7 +191,7 @@ def _bullet(item: _Item) -> Bullet | None:
 
 def _confidence_in(text: str, *, surely: bool = False) -> re.Match[str] | None:
     patterns = _CONFIDENCE[:1] if surely else _CONFIDENCE
-    return next((found for pattern in patterns if (found := pattern.search(text))), None)
+    return next((found for pattern in patterns if (found := re.search(pattern, text, re.IGNORECASE))), None)
 
 
 def _amount(given: re.Match[str]) -> int:

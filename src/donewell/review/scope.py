@@ -95,7 +95,7 @@ def _recent(repo: Repo, head: str) -> Scope:
 
 def _named(repo: Repo, snapshot: Snapshot, given: str) -> Scope:
     commit = _commit(repo, given)
-    if given == "HEAD" or commit.startswith(given.lower()):
+    if given == "HEAD" or (len(given) > 3 and commit.startswith(given.lower())):
         return _commits(repo, repo.resolve(f"{commit}^"), commit, commit[:10], f"commit {commit[:10]}")
     other = Snapshot()
     other.head, other.branch = commit, given.removeprefix("origin/")

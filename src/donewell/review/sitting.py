@@ -20,6 +20,7 @@ class Sitting(msgspec.Struct, frozen=True, kw_only=True):
     plan: str = ""  # instead of a scope: its path
     plan_text: str = ""  # as it was when the reviewers began
     about: str = ""  # what the author says of the change
+    files: int = 0
     tier: int
     found_tree: str = ""  # the working tree when it began
     first_base: str = ""  # the base of the first round

@@ -65,7 +65,7 @@ def totals(merged: Merged) -> str:
 
 def _ledger_row(choice: Choice, running: set[str]) -> str:
     whose = "" if choice.source == "lens" else f" (your {choice.source})"
-    overlaps = ", ".join(name for name in choice.overlaps if name in running)
+    overlaps = ", ".join(name for name in choice.overlaps if whose or name in running)
     return f"- {choice.name}{whose}: {choice.reason}{f'; overlaps {overlaps}' if overlaps else ''}"
 
 

@@ -22,14 +22,14 @@ _FAILURE = re.compile(
 )
 _SPECULATIVE = re.compile(
     r"\b(?:future.proof\w*|in case we|for (?:the )?future|(?:may|might) (?:later |also )?(?:need|want)"
-    r"|extensib\w+|pluggable|general.purpose|generic (?:framework|layer|engine))\b",
+    r"|extensib\w+|pluggable|generic (?:framework|layer|engine))\b",
     re.IGNORECASE,
 )
 _THIN_LAYER = re.compile(
     r"\b(?:wrapper|facade|manager|base class|abstraction layer|pass.?through|helper (?:class|module))s?\b",
     re.IGNORECASE,
 )
-_UNSAFE = re.compile(r"\b(?:eval|pickle|innerHTML|untrusted|encrypt\w*|cookies?|CORS)\b")
+_UNSAFE = re.compile(r"\b(?:pickle|innerHTML|untrusted|encrypt\w*|cookies?|CORS)\b")
 _ONLY_LOOKS = re.compile(r"(?:! ?)?(?:grep|rg|test|\[|ls|cat|find|echo|true)(?:\s|$)")
 _MANY_FILES = 7
 _MANY_FOLDERS = 4
@@ -42,7 +42,7 @@ def work_in_plan(plan: Document) -> dict[str, Work]:
     units = [(unit, sections[unit.line]) for unit in plan.live_units]
     return {
         "test-coverage": _test_coverage(plan, units),
-        "error-handling": _error_handling(units),
+        "error-handling": _error_handling(plan, units),
         "architecture": _architecture(plan),
         "simplification": _simplification(plan, units),
         "deep-modules": _deep_modules(units),
@@ -57,7 +57,8 @@ def _sources(unit: Unit) -> list[str]:
 
 def _mention(pattern: re.Pattern[str], units: list[tuple[Unit, Section]], weight: float) -> Work | None:
     for unit, section in units:
-        if found := pattern.search(without_code(f"{unit.title}\n{section.text}")):
+        prose = [unit.title, *(block.text for block in section.blocks if block.label != "gate")]
+        if found := pattern.search(without_code("\n".join(prose))):
             return Work(weight, f'{unit.id} speaks of "{found[0]}"')
     return None
 
@@ -80,13 +81,12 @@ def _runs_nothing(verify: str | None) -> bool:
     return not verify or all(_ONLY_LOOKS.match(part.strip()) for part in verify.split("&&"))
 
 
-def _error_handling(units: list[tuple[Unit, Section]]) -> Work:
-    silent = [
-        (unit, section) for unit, section in units if _sources(unit) and not _FAILURE.search(section.text)
-    ]
+def _error_handling(plan: Document, units: list[tuple[Unit, Section]]) -> Work:
+    said = [*(section.text for _, section in units), *(criterion.text for criterion in plan.criteria)]
+    silent = [] if any(map(_FAILURE.search, said)) else [pair for pair in units if _sources(pair[0])]
     if work := _mention(_CAN_FAIL, silent, 2.5):
-        return Work(work.weight, f"{work.reason}, and of no failure")
-    return Work(0, "no unit leaves a likely failure open")
+        return Work(work.weight, f"{work.reason}, and no unit of a failure")
+    return Work(0, "failure is provided for, or unlikely")
 
 
 def _architecture(plan: Document) -> Work:
