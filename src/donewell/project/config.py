@@ -8,6 +8,7 @@ import msgspec
 
 from donewell.project.errors import DwError
 from donewell.project.guard_config import Dependencies, GuardSettings, Lane
+from donewell.project.models_config import ModelSettings
 
 CONFIG_NAME = ".dev-workflows.toml"
 MAX_CONFIG_BYTES = 200_000
@@ -73,6 +74,7 @@ class Config(Table, frozen=True):
     guard: GuardSettings = msgspec.field(default_factory=GuardSettings)
     lanes: dict[str, Lane] = {}
     dependencies: Dependencies = msgspec.field(default_factory=Dependencies)
+    models: ModelSettings = msgspec.field(default_factory=ModelSettings)
 
     def checks_in(self, folder: str) -> list[Check]:
         checks = []

@@ -1,0 +1,1 @@
+"""Which model a role gets, what it costs, and whether a call may be sent."""
