@@ -59,7 +59,9 @@ def editing(folder: str) -> Iterator[Accounts]:
         cache.write(_path(folder), accounts)
 
 
-def confirm(key: str, *, balance: Decimal | None = None, price: Price | None = None, folder: str = "") -> None:
+def confirm(
+    key: str, *, balance: Decimal | None = None, price: Price | None = None, folder: str = ""
+) -> None:
     """Record what a person says of PROVIDER or PROVIDER/MODEL, as true now. The caller has asked them."""
     source, now = "confirmed by a person", cache.utc_now()
     with editing(folder or cache.default_folder()) as accounts:

@@ -47,7 +47,9 @@ def kind_of(provider: str) -> Kind:
     return _KIND_BY_PROVIDER.get(provider, "paid")
 
 
-def billing_for(host: str, model: str | None, declared: str | None, environment: Mapping[str, str]) -> Billing:
+def billing_for(
+    host: str, model: str | None, declared: str | None, environment: Mapping[str, str]
+) -> Billing:
     """`declared` is the role's `billing_mode`. `environment` is the one in which the host will run."""
     provider = _OWN_PROVIDER.get(host) or (model.partition("/")[0] if model and "/" in model else None)
     account = provider or host
@@ -61,7 +63,9 @@ def billing_for(host: str, model: str | None, declared: str | None, environment:
         return Billing("paid", account, f"{account} is not known to be a subscription")
     if kind == "subscription" and (cause := next(_signs_of_payment(host, provider, environment), None)):
         return Billing("paid", account, f"{cause}, so {host} would charge for each token")
-    return Billing(kind, account, f"a subscription to {account}" if kind == "subscription" else "a local model")
+    return Billing(
+        kind, account, f"a subscription to {account}" if kind == "subscription" else "a local model"
+    )
 
 
 def _signs_of_payment(host: str, provider: str | None, environment: Mapping[str, str]) -> Iterator[str]:

@@ -108,7 +108,9 @@ def _band_wanted(named: str, table: RoleModel, role: str, ceiling: str | None) -
 def _class_of(model: str, aliases: dict[str, str]) -> str | None:
     words = "".join(char if char.isalpha() else " " for char in model.lower()).split()
     by_alias = [band for band in BANDS if aliases.get(band) == model]
-    return next(iter(by_alias or [_CLASS_BY_FAMILY[word] for word in words if word in _CLASS_BY_FAMILY]), None)
+    return next(
+        iter(by_alias or [_CLASS_BY_FAMILY[word] for word in words if word in _CLASS_BY_FAMILY]), None
+    )
 
 
 def _is_above(size: str, ceiling: str | None) -> bool:

@@ -29,7 +29,9 @@ class Funds:
     def estimate(self, key: str, tariff: Tariff | None, tokens: Tokens) -> Decimal:
         remedy = f"Give it in dollars a million tokens: `dw models confirm {key} --input USD --output USD`."
         if not tokens.total:
-            raise Lacking("there is no token profile to estimate from. Give --tokens, or `tokens` in [models].")
+            raise Lacking(
+                "there is no token profile to estimate from. Give --tokens, or `tokens` in [models]."
+            )
         if tariff is None:
             raise Lacking(f"the price is not known. {remedy}")
         if not tariff.is_fresh(self.now, self.price_age):

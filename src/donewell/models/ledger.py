@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from decimal import Decimal
 
@@ -63,17 +64,24 @@ class Book(msgspec.Struct):
 
     @property
     def spent(self) -> Decimal:
-        """Dollars that were reported. Calls in flight and unknown ones are not in it."""
-        return sum((entry.charge for entry in self.entries.values() if entry.settled), Decimal(0))
+        """Dollars that paid calls reported. Calls in flight and unknown ones are not in it."""
+        return _total(entry for entry in self.entries.values() if entry.sent.kind == "paid" and entry.settled)
 
-    def committed(self, account: str | None = None, since: float = 0) -> Decimal:
-        """Dollars spent or reserved, in all or on one account."""
-        entries = [
+    @property
+    def paid_or_reserved(self) -> Decimal:
+        return _total(entry for entry in self.entries.values() if entry.sent.kind == "paid")
+
+    def committed(self, account: str, since: float) -> Decimal:
+        """What an account's balance or quota, read at that time, does not show yet."""
+        return _total(
             entry
             for entry in self.entries.values()
-            if account in (None, entry.sent.account) and (not entry.settled or entry.settled.at >= since)
-        ]
-        return sum((entry.charge for entry in entries), Decimal(0))
+            if entry.sent.account == account and (not entry.settled or entry.settled.at >= since)
+        )
+
+
+def _total(entries: Iterable[Entry]) -> Decimal:
+    return sum((entry.charge for entry in entries), Decimal(0))
 
 
 class Record:

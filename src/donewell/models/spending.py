@@ -51,9 +51,13 @@ class Call(msgspec.Struct, frozen=True):
     tokens: Tokens  # the profile behind the estimate
 
     @property
+    def model(self) -> str | None:
+        return self.choice.model if self.choice else None
+
+    @property
     def key(self) -> str:
         """PROVIDER/MODEL, or the account alone when the host picks the model."""
-        model, account = self.choice and self.choice.model, self.billing.account
+        model, account = self.model, self.billing.account
         return f"{account}/{model.removeprefix(f'{account}/')}" if model else account
 
 
@@ -180,8 +184,10 @@ class Ledger:
                 if decision.kind != "go":
                     raise NotAllowed(decision)
                 flight.enter_context(self._record.flying(call.id))
-                billing, model = call.billing, call.choice and call.choice.model
-                self._record.append(Pending(call.id, billing.kind, billing.account, model, decision.limit_usd))
+                billing, model = call.billing, call.model
+                self._record.append(
+                    Pending(call.id, billing.kind, billing.account, model, decision.limit_usd)
+                )
             yield Ticket(self._record, call, decision.limit_usd, tariff)
 
     def _decide(self, call: Call, book: Book, funds: Funds, tariff: Tariff | None) -> Decision:
@@ -193,7 +199,9 @@ class Ledger:
             if call.billing.kind == "paid":
                 return self._decide_paid(call, book, funds, tariff)
             if call.billing.kind == "quota":
-                funds.check_quota(funds.debits(call.key, tariff, call.tokens))
+                read_at = funds.accounts.quota.at.timestamp() if funds.accounts.quota else 0
+                taken = book.committed(call.billing.account, since=read_at)
+                funds.check_quota(funds.debits(call.key, tariff, call.tokens), taken)
         except Lacking as lack:
             return Decision("refused", f"{call.key} was not called ({call.billing.why}): {lack}")
         return Decision("go", call.billing.why)
@@ -203,16 +211,18 @@ class Ledger:
         if not cap > 0:
             raise Lacking("the cap on paid calls is 0. To pay, set `max_paid_usd`.")
         estimate = funds.estimate(call.key, tariff, call.tokens)
-        room = cap - book.committed()
+        room = cap - book.paid_or_reserved
         if estimate > room or room <= 0:
             raise Lacking(
-                f"it is estimated at {dollars(estimate)}, and {dollars(max(room, Decimal(0)))} is left of the "
-                f"cap of {dollars(cap)}. To go on, raise `max_paid_usd`."
+                f"it is estimated at {dollars(estimate)}, and {dollars(max(room, Decimal(0)))} is left "
+                f"of the cap of {dollars(cap)}. To go on, raise `max_paid_usd`."
             )
         # A yes covers the cap that the person saw, so a cap that was raised since is asked about again.
         given = [yes for yes in book.authorised if yes.account == account and yes.usd >= cap]
         totals = [yes for yes in given if yes.call is None]
-        balance = funds.balance(account, vouched_at=datetime.fromtimestamp(totals[-1].at, UTC) if totals else None)
+        balance = funds.balance(
+            account, vouched_at=datetime.fromtimestamp(totals[-1].at, UTC) if totals else None
+        )
         left = balance.usd - book.committed(account, since=balance.at.timestamp())
         if estimate > left or left <= 0:
             raise Lacking(f"it is estimated at {dollars(estimate)}, and the balance is {dollars(left)}.")
