@@ -147,7 +147,7 @@ def test_plans_have_their_own_anchors_and_floors():
         {
             "a": "## Must Address\n- `U1` (confidence: 50) a\n- `U2` b\n- `ac2` c\n- `U9` d\n- `Rollout` e\n- vague\n"
             "## Consider\n- **what we’re not doing** (confidence: 50) f\n- Units (confidence: 75) g",  # noqa: RUF001
-            "b": "## High\n- `### u1 — Write the rows` (confidence: 25) h\n- AC1: i\n"
+            "b": "## High\n- `### u1 — Write the rows` (confidence: 25) h\n- AC1: i\n- **Vague** (confidence: 0) AC1 k\n"
             "## Low\n- `docs/plans/export-plan.md:16` (confidence: 0) j",
         },
         PLAN_ANCHORS,

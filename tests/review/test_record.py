@@ -58,6 +58,16 @@ def test_a_second_round_closes_only_what_the_fixes_came_near(work):
     assert still_open(work) == []
 
 
+def test_rounds_connect_although_they_are_committed_on_the_default_branch(work):
+    start = work.repo.tree_of("main")
+    work.git("switch", "-q", "main")
+    first = review(work, FAULTS)
+    work.commit().write({"a.py": "a = 2\n"})
+    second = review(work, "No findings.", since=first)
+    work.write({"b.py": "b = 2\n"})
+    assert standing_review(work.repo, review(work, "No findings.", since=second), start).open_blocking == []
+
+
 def test_asking_again_makes_no_finding_go_away_but_a_person_can(work):
     review(work, FAULTS)
     review(work, "No findings.")

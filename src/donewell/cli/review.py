@@ -88,7 +88,7 @@ def _open_plan(options: argparse.Namespace, words: list[str]) -> int:
     from donewell.flow.reviewing import open_plan_review
 
     repo = Repo.around(os.getcwd())
-    path = from_root(repo, " ".join(words)) if words else None
+    path = from_root(repo, " ".join(words)) if any(words) else None
     sitting = open_plan_review(repo, path, persist=options.persist)
     return _show_ledger(options, sitting, f"Plan: {sitting.plan}", "No weak sections.", plan=sitting.plan)
 

@@ -164,7 +164,8 @@ class PlanAnchors:
         rest = _after(text, lead.end()) if lead else text
         is_dressed = bool(lead and not lead[3])
         line = self._line_of(named)
-        if not line and not is_dressed and (key := _KEY.search(text)):
+        is_anchor = bool(lead and lead[1])  # bold words may as well be the finding's title
+        if not line and not is_anchor and (key := _KEY.search(text)):
             named, rest, line = key[0], text, self._line_of(key[0])
         opens = is_dressed or bool(line and rest != text) or bool(_KEY.match(text))
         if not line:

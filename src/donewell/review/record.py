@@ -65,7 +65,8 @@ def record_review(
     if not heard:
         raise DwError("no reviewer's reply was a review, so nothing was recorded. Run the reviewers again.")
     fixed = []
-    if earlier := _rounds(repo, _events(repo), base_tree, stop=None):
+    # The change's base is not known here, so every round that leads to `base_tree` is looked at.
+    if earlier := _rounds(repo, _events(repo), base_tree, stop=tree):
         touched = Change(repo, _git_tree(base_tree), _git_tree(tree)).paths
         cleared = " ".join(merged.looks_good) if touched else ""
         fixed = [
@@ -105,7 +106,7 @@ def _rounds(repo: Repo, events: list[Reviewed | Settled], tree: str, *, stop: st
     """Oldest first. Every review of the same code counts, so asking again makes no finding go away."""
     reviews = [event for event in events if isinstance(event, Reviewed)]
     rounds: list[Reviewed] = []
-    while found := _of_the_same_code(repo, reviews, tree):
+    while len(rounds) < _RECENT and (found := _of_the_same_code(repo, reviews, tree)):
         rounds = found + rounds
         tree, reviews = found[0].base_tree, reviews[: reviews.index(found[0])]
         # What lies behind the base is an earlier change, which had its own review.
