@@ -43,6 +43,7 @@ COMMANDS = {
     "lens": ("memory", "Print a lens: a short brief that a role is handed"),
     "propose": ("propose", "Commit, push, and open a pull request that carries its proof"),
     "tracker": ("tracker", "Connect Linear, Jira or GitHub Issues, and sync a ticket"),
+    "browse": ("browse", "Start the app, drive it in a real browser, and keep pictures and errors"),
     "handoff": ("handoff", "Write down where the work stands, for a fresh session"),
     "guard": ("guard", "Show how the guard judges a shell command"),
     "scrub": ("scrub", "Copy standard input to standard output without its secrets"),

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from donewell.project.app_config import App
 from donewell.project.errors import DwError
 from donewell.project.guard_config import Dependencies, GuardSettings, Lane
 from donewell.project.models_config import ModelSettings
@@ -57,6 +58,7 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     inputs: list[str]
     report: str | None
     timeout: float
+    app: App | None = None  # for the check that follows the steps files. Its command starts the app
 
     @property
     def label(self) -> str:
@@ -72,6 +74,7 @@ class Config(Table, frozen=True):
     format: dict[str, Command] = {}
     gate: GateSettings = GateSettings()
     guard: GuardSettings = msgspec.field(default_factory=GuardSettings)
+    app: App | None = None
     lanes: dict[str, Lane] = {}
     dependencies: Dependencies = msgspec.field(default_factory=Dependencies)
     models: ModelSettings = msgspec.field(default_factory=ModelSettings)

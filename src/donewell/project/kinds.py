@@ -32,7 +32,7 @@ _TEST = re.compile(
     r"|[._-](test|spec|test-d)\.[cm]?[jt]sx?$|\.snap$"
 )
 _DOCS = re.compile(
-    r"\.(md|mdx|rst|adoc)$|^docs?/.*\.txt$"
+    r"\.(md|mdx|rst|adoc)$|^docs?/.*\.txt$|(^|/)docs/qa/evidence/"
     r"|(^|/)(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGES|CHANGELOG|CONTRIBUTORS)([-_][A-Z0-9]+)?(\.txt)?$"
 )
 _CONFIG = re.compile(

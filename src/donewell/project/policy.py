@@ -6,6 +6,7 @@ import posixpath
 import msgspec
 
 from donewell.project import store
+from donewell.project.app_config import App
 from donewell.project.base import Base
 from donewell.project.change import Change
 from donewell.project.config import CONFIG_NAME, Check, Config, parse_config
@@ -28,7 +29,16 @@ class Policy(msgspec.Struct, frozen=True):
     def commands(self) -> list[str]:
         """Everything that a hook might run on this policy's word."""
         formatters = [command for config in self.projects.values() for command in config.format.values()]
-        return sorted({*formatters, *(check.command for check in self.checks)})
+        for_apps = [command for app in self.apps.values() for command in (app.start, app.browser) if command]
+        return sorted({*formatters, *for_apps, *(check.command for check in self.checks)})
+
+    @property
+    def apps(self) -> dict[str, App]:
+        return {folder: config.app for folder, config in self.projects.items() if config.app}
+
+    def app_owner(self, path: str) -> str | None:
+        """The folder of the nearest project with an app, at or above a path."""
+        return max((folder for folder in self.apps if contains(folder, path)), key=len, default=None)
 
     def owner(self, path: str) -> str | None:
         """The folder of the nearest project at or above a path."""
