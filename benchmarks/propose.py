@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/propose.py
 
-Figures are medians of CPU time, taken in turns. Exits 1 when a case is over its budget or GitHub's size limit.
+Figures are medians of CPU time, taken in turns. Exits 1 when a case is over its budget or the size limit.
 """
 
 import json

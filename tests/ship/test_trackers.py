@@ -6,11 +6,18 @@ import pytest
 from msgspec.structs import replace
 
 from donewell.flow import tracking
+from donewell.flow.proposing import draft_proposal
+from donewell.flow.proposing_publish import publish
+from donewell.flow.proposing_wishes import Drafting, Wishes
 from donewell.flow.tracking_criteria import Pairing, Synced, sync_criteria
+from donewell.gate.engine import run_gate
+from donewell.gate.subject import Request
 from donewell.project import decisions
 from donewell.project.errors import DwError
+from donewell.ship.trackers import set_connection
 from donewell.ship.trackers.ticket import Criterion, Edit
 from support.forge import Forge
+from support.projects import configure
 from support.trackers import CRITERIA, INTRO, OUTRO, TITLE, TRACKERS, Jira, Linear, node
 
 PLAN = "docs/plans/export-plan.md"
@@ -24,7 +31,7 @@ def service(request, box, monkeypatch):
     with request.param() as service:
         for name, value in service.variables.items():
             monkeypatch.setenv(name, value)
-        tracking.set_connection(box.repo, service.connection)
+        set_connection(box.repo, service.connection)
         yield service
 
 
@@ -57,7 +64,7 @@ def test_a_ticket_is_read_as_an_ask_by_id_or_url(service, box):
     assert f"> {INTRO}" in ticket.ask
     assert tracking.ticket_as_ask(box.repo, f" {service.url}?x=1\n") == ticket
     assert tracking.ticket_as_ask(box.repo, f"fix {service.id} today") is None
-    with pytest.raises(DwError, match="not on the connected tracker"):
+    with pytest.raises(DwError, match="that URL is not on"):
         tracking.ticket_as_ask(box.repo, service.url.replace("acme", "other"))
     with pytest.raises(DwError, match="Check the ticket's id"):
         tracking.ticket_as_ask(box.repo, service.id.replace("7", "8"))
@@ -175,7 +182,7 @@ def test_an_approved_plan_is_never_written_and_the_difference_stays_in_view(serv
 
 @only(Jira)
 def test_jira_may_keep_criteria_in_a_field_of_their_own(service, box):
-    tracking.set_connection(box.repo, replace(service.connection, criteria_field="customfield_1"))
+    set_connection(box.repo, replace(service.connection, criteria_field="customfield_1"))
     service.own_field = node("doc", node("bulletList", node("listItem", node("paragraph", "Is fast")))) | {
         "version": 1
     }
@@ -188,7 +195,7 @@ def test_jira_may_keep_criteria_in_a_field_of_their_own(service, box):
 
 @only(Linear)
 def test_only_a_person_connects_and_sync_sends_what_waited(service, box):
-    tracking.set_connection(box.repo, None)
+    set_connection(box.repo, None)
     connect = ("tracker", "connect", "linear", "--api", service.address)
     assert box.dw(*connect).returncode == 3
     assert box.dw("tracker", "give", "ABC-7", "--title", "Export", input="Text").returncode == 0
@@ -199,3 +206,20 @@ def test_only_a_person_connects_and_sync_sends_what_waited(service, box):
     assert box.dw_json("tracker")["waiting"] == ["ABC-7"]
     assert box.dw_json("tracker", "sync")["exit"] == 0 and service.state == "In Progress"
     assert "https://" in box.dw("tracker", "connect", "jira", "http://acme.invalid").stderr
+
+
+def test_a_proposal_names_the_branchs_ticket_and_an_outage_loses_nothing(service, box, tmp_path):
+    configure(box, lint="true").commit().git("clone", "-q", "--bare", ".", str(tmp_path / "remote.git"))
+    box.git("remote", "add", "origin", str(tmp_path / "remote.git"))
+    box.git("fetch", "-q")
+    box.git("switch", "-qc", f"me/{service.id.lower().lstrip('#')}-export")
+    box.commit({"guide.md": "Words\n"}, "docs: U1 add a guide\n\nDeviation (U1): shorter")
+    assert service.url in Drafting(box.repo, Wishes()).described().body
+
+    service.faults += [(500, {})] * 6
+    assert "answered 500" in Drafting(box.repo, Wishes(issue=service.id)).described().warnings[-1]
+    report = run_gate(box.repo, Request())
+    published = publish(box.repo, draft_proposal(box.repo, tree=report.tree, report=report, issue=service.id))
+
+    assert "Nothing is lost" in published.notes[-1] and not service.comments
+    assert tracking.deliver(box.repo, service.id) == "" and "U1: shorter" in str(service.comments)

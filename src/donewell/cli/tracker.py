@@ -17,8 +17,8 @@ from donewell.project.errors import DwError
 from donewell.project.findings import counted
 from donewell.project.repo import Repo
 from donewell.project.terminal import printable
-from donewell.ship.trackers import TRACKERS, Connection, tracker_class
-from donewell.ship.trackers.ticket import Ticket
+from donewell.ship.markdown import plain
+from donewell.ship.trackers import TRACKERS, Connection, connection_of, set_connection, tracker_class
 
 _STATUSES = ("started", "review", "done")
 _LONGEST_HANDED_OVER = 200_000
@@ -65,7 +65,7 @@ def tracker_command(options: argparse.Namespace) -> int:
 
 
 def _status(repo: Repo, options: argparse.Namespace) -> int:
-    connection = tracking.connection_of(repo)
+    connection = connection_of(repo)
     waiting = [record.ticket.id for record in tracking.records(repo) if record.waiting]
     lines = [
         f"Connected to {connection.site}." if connection else "No tracker is connected: `dw tracker connect`."
@@ -101,14 +101,14 @@ def _connect(repo: Repo, options: argparse.Namespace) -> int:
     if (answer := answer_to(repo, offer)) != "Connect":
         lines = ["Nothing was connected." if answer else waiting_for(offer)]
         return _report(options, lines, {"connection": None}, 3)
-    tracking.set_connection(repo, connection)
+    set_connection(repo, connection)
     return _report(
         options, [f"Connected. The environment must hold {variables}."], {"connection": connection}
     )
 
 
 def _disconnect(repo: Repo, options: argparse.Namespace) -> int:
-    tracking.set_connection(repo, None)
+    set_connection(repo, None)
     return _status(repo, options)
 
 
@@ -124,10 +124,15 @@ def _give(repo: Repo, options: argparse.Namespace) -> int:
     content = sys.stdin.buffer.read(_LONGEST_HANDED_OVER + 1)
     if len(content) > _LONGEST_HANDED_OVER or not options.title.strip():
         raise DwError(f"a ticket needs a title, and at most {_LONGEST_HANDED_OVER:,} bytes of text.")
-    text, wanted = content.decode("utf-8-sig", errors="replace").strip(), tracking.checked_id(options.id)
-    url = options.id.strip() if "://" in options.id else ""
+    text, ticket = (
+        plain(content.decode("utf-8-sig", errors="replace")).strip(),
+        tracking.unread_ticket(options.id),
+    )
+    wanted = ticket.id
     criteria = MarkdownDescription(text).criteria
-    tracking.remember(repo, Ticket(id=wanted, title=options.title, text=text, criteria=criteria, url=url))
+    tracking.remember(
+        repo, msgspec.structs.replace(ticket, title=options.title, text=text, criteria=criteria)
+    )
     lines = [f"Kept {wanted}, for `dw start` and `dw propose --issue`."]
     return _report(options, lines, {"ticket": tracking.kept_ticket(repo, wanted)})
 
@@ -146,7 +151,7 @@ def _sync(repo: Repo, options: argparse.Namespace) -> int:
     from donewell.flow.tracking_criteria import Synced, pairing_for, sync_criteria
     from donewell.project.http import ApiError
 
-    if not tracking.connection_of(repo):
+    if not connection_of(repo):
         raise DwError("no tracker is connected. Run `dw tracker connect linear`, `jira URL` or `github`.")
     wanted = options.id and tracking.checked_id(options.id)
     pairing = pairing_for(repo, wanted, options.plan and repo.relative(options.plan))

@@ -128,9 +128,9 @@ def draft_proposal(
     learnings: Collection[str] = (),
 ) -> Proposal:
     """`tree` is HEAD's, or the one to commit with `pending_message`. `learnings` are confirmed paths."""
-    from donewell.flow.tracking import checked_id, kept_ticket
+    from donewell.flow.tracking import checked_id, kept_ticket, unread_ticket
 
-    ticket = (kept_ticket(repo, checked_id(issue)) or Ticket(id=checked_id(issue))) if issue else None
+    ticket = (kept_ticket(repo, checked_id(issue)) or unread_ticket(issue)) if issue else None
     shipment = Shipment(repo, take_snapshot(repo), tree)
     return proposal_for(
         shipment, report, why=why, message=pending_message, ticket=ticket, learnings=learnings
@@ -175,7 +175,9 @@ def proposal_for(
         and report.base_tree != shipment.base.tree,
         "A secret was taken out of the text.": REDACTED in title + body.replace("\\", ""),
     }
-    failures = [item.message for item in report.blocking] if report else []
+    failures = (
+        [f"the gate fails: {item.message}" for item in report.blocking] if report else ["no gate has run"]
+    )
     return Proposal(
         title=title,
         body=body,
@@ -188,8 +190,8 @@ def proposal_for(
         head=shipment.snapshot.head,
         destination=_destination(shipment, title, branch),
         message=_commit_message(message, title, why, body) if shipment.tree != shipment.head_tree else "",
-        caveats=[*([UNVERIFIED] if not report or report.verdict == "incomplete" else []), *review.caveats],
-        blockers=[*(f"the gate fails: {failure}" for failure in failures), *review.blockers],
+        caveats=[*([UNVERIFIED] if report and report.verdict == "incomplete" else []), *review.caveats],
+        blockers=[*failures, *review.blockers],
         ticket=ticket.id if ticket else "",
         deviations=[f"{each.unit}: {one_line(each.text, 600)}" for each in commits.deviations_in(history)],
         met=met_criteria(report) if report else [],

@@ -18,7 +18,6 @@ from donewell.flow.proposing_publish import (
 )
 from donewell.flow.proposing_wishes import Drafting, Wishes
 from donewell.gate.intent import intent_of
-from donewell.gate.subject import NotSetUp
 from donewell.gate.subject import Request as GateRequest
 from donewell.gate.verdict import Report
 from donewell.project import consent
@@ -170,7 +169,7 @@ class _Proposing(Drafting):
     def _judged(self) -> str:
         return digest(self.shipment.tree, self.shipment.base.tree)
 
-    def _gate(self) -> Report | None:
+    def _gate(self) -> Report:
         """Uncached. The runs that follow its preview may use the receipts that it has just written."""
         shipment, notes = self.shipment, self.notes
         is_fresh = notes.fresh_gate == self._judged and 0 <= time.time() - notes.fresh_at < _FRESH_SECONDS
@@ -182,14 +181,7 @@ class _Proposing(Drafting):
             intent=intent_of(subjects),
             reuse_receipts=is_fresh,
         )
-        try:
-            report = self.terminal.gate(request)
-        except NotSetUp as error:
-            if self.wishes.unverified:
-                return None
-            raise DwError(
-                f"{error} Or add --unverified, and the request will say that nothing was checked."
-            ) from None
+        report = self.terminal.gate(request)
         if report.tree != shipment.tree:
             raise DwError("the files changed while the gate was starting. Run the command again.")
         notes.fresh_at = notes.fresh_at if is_fresh else time.time()

@@ -53,8 +53,8 @@ def check_publishable(repo: Repo, proposal: Proposal) -> None:
         raise NotPublished(f"this cannot be published: {proposal.blockers[0]}")
     if (place := proposal.destination) and place.replaces:
         pushing.refuse_to_overwrite(repo, place.remotes.push, place.branch, place.replaces)
-    if proposal.head:
-        pushing.refuse_secrets_in_history(repo, proposal.head)
+    if place and proposal.head:
+        pushing.refuse_secrets_in_history(repo, place.remotes, proposal.head, proposal.tree)
 
 
 def usable_forge(repo: Repo, remotes: Remotes) -> Forge | None:

@@ -15,6 +15,7 @@ from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot, take_snapshot
 from donewell.ship.destination import branches_within
 from donewell.ship.material import learnings_in
+from donewell.ship.trackers import connection_of
 from donewell.ship.trackers.ticket import Ticket
 
 
@@ -93,14 +94,14 @@ class Drafting:
         return notes
 
     def _ticket(self) -> tuple[Ticket | None, str]:
+        if self.notes.issue == "none" or not (self.notes.issue or connection_of(self.repo)):
+            return None, ""
         from donewell.flow import tracking
 
-        if self.notes.issue == "none":
-            return None, ""
         if not self.notes.issue:
             return tracking.ticket_in_branch(self.repo, self.snapshot.branch or "")[:2]
         found = tracking.look_up(self.repo, self.notes.issue)
-        return found.ticket or Ticket(id=tracking.checked_id(self.notes.issue)), found.warning
+        return found.ticket or tracking.unread_ticket(self.notes.issue), found.warning
 
 
 def _chosen_tree(repo: Repo, snapshot: Snapshot, paths: list[str] | None) -> str:

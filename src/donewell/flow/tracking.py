@@ -14,7 +14,7 @@ from donewell.project.errors import DwError
 from donewell.project.findings import digest
 from donewell.project.repo import Repo
 from donewell.ship.markdown import one_line, plain
-from donewell.ship.trackers import Connection, tracker_class
+from donewell.ship.trackers import connection_of, tracker_class
 from donewell.ship.trackers.ticket import Edit, Status, Ticket, ticket_id
 
 if TYPE_CHECKING:
@@ -47,18 +47,6 @@ class Found(NamedTuple):
     is_absent: bool = False  # the tracker says that there is no such ticket
 
 
-def connection_of(repo: Repo) -> Connection | None:
-    return store.load(repo.shared_state("tracker.json"), Connection)
-
-
-def set_connection(repo: Repo, connection: Connection | None) -> None:
-    """Whoever calls this with a connection has established that a person confirmed it."""
-    if connection:
-        store.save(repo.shared_state("tracker.json"), connection)
-    else:
-        Path(repo.shared_state("tracker.json")).unlink(missing_ok=True)
-
-
 @contextmanager
 def tracker_for(repo: Repo, wanted: str) -> Iterator["Tracker"]:
     if not (connection := connection_of(repo)):
@@ -75,6 +63,10 @@ def checked_id(reference: str) -> str:
     if not (wanted := ticket_id(reference)):
         raise DwError(f"{one_line(reference, 60)!r} is no ticket. Give `ABC-123`, `#123` or a ticket's URL.")
     return wanted
+
+
+def unread_ticket(reference: str) -> Ticket:
+    return Ticket(id=checked_id(reference), url=reference.strip() if "://" in reference else "")
 
 
 def ticket_as_ask(repo: Repo, text: str) -> Ticket | None:
@@ -94,6 +86,8 @@ def ticket_as_ask(repo: Repo, text: str) -> Ticket | None:
 def look_up(repo: Repo, reference: str) -> Found:
     """From the tracker, or else the copy that is kept here. It changes nothing."""
     wanted, warning, is_absent = checked_id(reference), "", False
+    if connection := connection_of(repo):
+        _refuse_other_site(reference, connection.site)
     try:
         with tracker_for(repo, wanted) as tracker:
             ticket: Ticket | None = _without_secrets(tracker.read(wanted))
@@ -101,10 +95,10 @@ def look_up(repo: Repo, reference: str) -> Found:
         ticket, is_absent = kept_ticket(repo, wanted), getattr(error, "status", 0) == 404
         if not ticket:
             warning = f"{wanted} was not read: {error}"
-        elif connection_of(repo):
+        elif connection:
             warning = f"{wanted} may be out of date, as the copy kept here is used: {error}"
-    if ticket and ticket.url and "://" in reference and not _is_on_the_same_site(reference.strip(), ticket):
-        raise DwError(f"that URL is not on the connected tracker, where {wanted} is {ticket.link}.")
+    if ticket and ticket.url:  # on Linear only this tells one workspace from another
+        _refuse_other_site(reference, re.split(r"/(?:issues?|browse)/(?=[\w-]*\d)", ticket.url)[0])
     return Found(ticket, warning, is_absent)
 
 
@@ -115,7 +109,9 @@ def ticket_in_branch(repo: Repo, branch: str) -> Found:
     if not named:
         return Found(None)
     found = look_up(repo, named[0])
-    return Found(None) if found.is_absent else found
+    if found.ticket or found.is_absent:
+        return found if found.ticket else Found(None)
+    return Found(None, f"{found.warning} If that is this branch's ticket, link it with --issue.")
 
 
 def kept_ticket(repo: Repo, wanted: str) -> Ticket | None:
@@ -201,9 +197,9 @@ def _without_secrets(ticket: Ticket) -> Ticket:
     )
 
 
-def _is_on_the_same_site(url: str, ticket: Ticket) -> bool:
-    site = re.split(r"/(?:issues?|browse)/(?=[\w-]*\d)", ticket.url)[0]
-    return url.lower().startswith(f"{site.lower()}/")
+def _refuse_other_site(reference: str, site: str) -> None:
+    if "://" in reference and not reference.strip().lower().startswith(f"{site.lower()}/"):
+        raise DwError(f"that URL is not on {site}, the tracker that is known here. See `dw tracker`.")
 
 
 def _path(repo: Repo, wanted: str) -> str:

@@ -74,7 +74,7 @@ def _ticket(material: Material) -> str:
     if not (ticket := material.ticket):
         return ""
     if ticket.id.startswith("#"):
-        return f"Closes {ticket.id}."
+        return f"Closes {ticket.link or ticket.id}"  # a bare number would mean this repository's issue
     name = f"[{ticket.id}]({ticket.link})" if ticket.link else ticket.id
     return f"Ticket: {name} {text(ticket.title, 120)}".strip()
 

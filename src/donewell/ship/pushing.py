@@ -6,6 +6,7 @@ import re
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
 from donewell.project.secrets import Confidence, find_secrets, scrub
+from donewell.ship.remotes import Remotes
 
 
 class NotPublished(DwError):
@@ -29,13 +30,14 @@ def refuse_to_overwrite(repo: Repo, remote: str, branch: str, tip: str) -> None:
         )
 
 
-def refuse_secrets_in_history(repo: Repo, head: str) -> None:
-    """The gate reads the final tree. A push also sends the messages, and what a later commit took out."""
+def refuse_secrets_in_history(repo: Repo, remotes: Remotes, head: str, judged: str) -> None:
+    """The gate reads the `judged` tree. A push also sends the messages, and what a later commit took out."""
     options = ["-z", "--patch", "--unified=0", "--no-ext-diff", "--no-textconv", "--no-color"]
-    log = repo.git_bytes("log", *options, "--format=%x00%h%n%B%x00", head, "--not", "--remotes", "--")
+    known = [f"--remotes={remote}" for remote in remotes]
+    log = repo.git_bytes("log", *options, "--format=%x00%h%n%B%x00", head, "--not", *known, "--")
     for commit, message, patch in re.findall(r"\0(\w+)\n([^\0]*)\0\0?([^\0]*)", os.fsdecode(log)):
         added = "\n".join(line[1:] for line in patch.split("\n") if line.startswith("+"))
-        gone = [secret for secret in _secrets(added) if not _is_in_working_tree(repo, secret)]
+        gone = [secret for secret in _secrets(added) if not _is_in(repo, judged, secret)]
         if gone or _secrets(message):
             raise NotPublished(
                 f"commit {commit} holds a secret in its {'files' if gone else 'message'}, which a push would "
@@ -61,7 +63,7 @@ def _secrets(text: str) -> list[str]:
     return [text[secret.start : secret.end] for secret in found if secret.confidence == Confidence.CERTAIN]
 
 
-def _is_in_working_tree(repo: Repo, secret: str) -> bool:
+def _is_in(repo: Repo, tree: str, secret: str) -> bool:
     """Then the gate has judged it, and a person may have waived it."""
     longest_line = os.fsencode(max(secret.split("\n"), key=len))
-    return not repo.run("grep", "--quiet", "--fixed-strings", "-f", "-", stdin=longest_line).returncode
+    return not repo.run("grep", "--quiet", "--fixed-strings", "-f", "-", tree, stdin=longest_line).returncode

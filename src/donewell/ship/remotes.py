@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from donewell.documents.research_permalinks import _forge_at
 from donewell.project.repo import Repo
 
 
@@ -30,6 +29,8 @@ class Remotes(NamedTuple):
 
 
 def site_of(repo: Repo, remote: str) -> Site | None:
+    from donewell.documents.research_permalinks import _forge_at
+
     found = _forge_at(repo, remote)
     return Site(*found) if found else None
 

@@ -29,7 +29,7 @@ class MarkdownDescription:
         is_inside, depth = False, 0
         for index, (line, fence) in enumerate(markdown.lines_and_fences(text)):
             self._lines.append(line)
-            item = None if fence else _ITEM.match(line)
+            item = None if fence else _ITEM.match(line.replace("\u00a0", " "))
             if fence or not line.strip():
                 continue
             if self._end is None and len(line) < 100 and not item and OPENS_CRITERIA.fullmatch(line):
@@ -56,7 +56,7 @@ class MarkdownDescription:
         for index, edit in changed.items():
             item = self._items[index]
             if edit.new == edit.old and edit.tick:
-                lines[item.start] = lines[item.start].replace(f"{item.bullet}[ ]", f"{item.bullet}[x]", 1)
+                lines[item.start] = re.sub(r"\[\s\]", "[x]", lines[item.start], count=1)
             elif edit.new != edit.old:
                 box = None if item.criterion.done is None else edit.tick
                 row = self._row(item.bullet, box, edit.new) if edit.new else ""
@@ -75,7 +75,7 @@ class MarkdownDescription:
         if last.end == index and not is_nested:
             last.end += 1
             last.criterion = last.criterion._replace(
-                text=f"{last.criterion.text} {self._lines[index].strip()}"
+                text=f"{last.criterion.text} {' '.join(self._lines[index].split())}"
             )
 
     def _row(self, bullet: str, done: bool | None, text: str) -> str:
