@@ -96,6 +96,7 @@ def test_nothing_moves_before_the_go_and_only_the_named_paths_after_it(project, 
     assert project.runs() == 2, "the gate was answered from a receipt"
     assert branches(remote) == branches(project) == ["main"]
 
+    assert "no file REDME.md" in propose("REDME.md")["error"]
     result = propose("README.md", answers=["Publish"])
 
     assert (result["exit"], project.runs()) == (0, 3)
@@ -179,7 +180,7 @@ def test_a_hook_that_refuses_is_obeyed_and_a_second_try_finishes(project, remote
     assert result["exit"] == 1 and "not today" in result["error"] and branches(remote) == ["main"]
 
     (project.root / ".git" / "hooks" / hook).unlink()
-    assert propose(answers=["Publish"])["body"].startswith("A typo.")
+    assert propose("README.md", answers=["Publish"])["body"].startswith("A typo.")
     assert remote.git("rev-list", "--count", "main..docs/typo") == "1"
 
 

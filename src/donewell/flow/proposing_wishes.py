@@ -1,7 +1,5 @@
 """What `dw propose` was asked for, and the description that needs neither a check nor a person."""
 
-import posixpath
-
 import msgspec
 
 from donewell.flow.proposing import Proposal, Shipment, proposal_for
@@ -116,7 +114,13 @@ def _chosen_tree(repo: Repo, snapshot: Snapshot, paths: list[str] | None) -> str
     files = Change(repo, head, snapshot.tree, renames=False).files
     chosen: dict[str, Entry | None] = {}
     for path in paths:
-        if not (within := {file.path: file.new for file in files if contains(path, file.path)}):
-            raise DwError(f"{posixpath.normpath(path)} has no uncommitted change. See `git status`.")
+        within = {file.path: file.new for file in files if contains(path, file.path)}
+        # On a second try, the first may have committed it already.
+        if (
+            not within
+            and path
+            and not repo.git_or_none("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", path)
+        ):
+            raise DwError(f"git knows no file {path}, or ignores it. See `git status`.")
         chosen |= within
     return edit_tree(repo, head, chosen)

@@ -28,7 +28,7 @@ def one_line(raw: str, most: int = 300) -> str:
 def text(raw: str, most: int = 300) -> str:
     """One line that renders as it reads. Its code spans stay code."""
     escaped = _outside_code(one_line(raw, most), lambda part: _ACTIVE_OR_SYNTAX.sub(_disarmed, part))
-    return re.sub(r"^(\d*)([-+#/=]|(?<=\d)[.)](?= ))", r"\1\\\2", escaped)
+    return re.sub(r"^(\d*)([-+#/=]|(?<=\d)[.)](?= |$))", r"\1\\\2", escaped)
 
 
 def code(raw: str) -> str:
