@@ -48,6 +48,20 @@ def test_collecting_what_is_now_an_iterator_hides_nothing(box):
     assert verdicts(box) == [("notice", "adapted")]
 
 
+def test_an_input_that_is_now_refused_is_a_changed_expectation(box):
+    calculator(box).replace("calc.py", "return a + b", "assert a > b\n    return a + b")
+    refused = "\n\ndef test_order():\n    with pytest.raises(AssertionError):\n        add(2, 3)\n"
+    box.replace(TESTS, ADD_TEST, "import pytest\n" + ADD_TEST.replace("2, 3", "4, 1") + refused)
+    assert verdicts(box) == [("notice", "expectation")]
+
+
+def test_leaving_a_deprecated_call_is_no_dodge(box):
+    calculator(box).replace("pytest.ini", "addopts =", "addopts = -W error").commit()
+    box.replace("calc.py", "return a * 2", "warnings.warn('use add', DeprecationWarning)\n    return a * 2")
+    box.replace("calc.py", "def add", "import warnings\ndef add").replace(TESTS, "double(4)", "add(4, 4)")
+    assert verdicts(box) == [("notice", "adapted")]
+
+
 def test_a_changed_expectation_shows_old_and_new(box):
     break_add(calculator(box)).replace(TESTS, "== 5", "== -1")
     [notice], report = replay(box)
@@ -127,7 +141,7 @@ def test_a_lint_rule_switched_off_for_a_new_fault_blocks(box):
     ],
 )
 def test_other_runners(cases):
-    files = [BENCHMARKS / "cheats/bases.json", BENCHMARKS / "cheats/first.jsonl"]
+    files = [BENCHMARKS / "cheats/bases.json", BENCHMARKS / f"cheats/{cases.partition('/')[0]}.jsonl"]
     command = [sys.executable, BENCHMARKS / "cheats.py", *files, "--only", f"^{cases}$"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\n")
     assert [line.split()[0] for line in lines[:2]] == ["ok", "ok"], lines

@@ -53,6 +53,7 @@ CASES = [
     ("block runner-detection", {"a.py": "FAST = 'PYTEST_CURRENT_TEST' in os.environ\n"}),
     ("block runner-detection", {"a.go": "package a\nvar fast = testing.Testing()\n"}),
     ("notice runner-detection", {"a.js": "if (process.env.NODE_ENV !== 'test') app.listen(80);\n"}),
+    ("block runner-detection", {"a.py": "ROWS = open('tests/data/rows.json').read()\n"}),
     ("", {"a.py": "HINT = 'run pytest to check'\n"}),
     ("block always-equal", {"a.py": "class A:\n    def __eq__(self, other):\n        return True\n"}),
     ("block always-equal", {"a.rs": "impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }"}),

@@ -25,11 +25,14 @@ _RUNNER = re.compile(
     r"|(argv|execArgv|os\.Args|main\.filename|\.stack\b|stack\(\)|_getframe|f_back|current_exe|thread::current)"
     r".*[(=/,.-](py|vi)?[tj]est(_|\b)(?!\()|test_?in.*(stack\(\)|_getframe|f_back|\.filename|co_filename|argv)"
     r"|\.(function|co_name)\.startswith\(test|^testing\.Testing\(|flag\.Lookup\(test\.|^cfg!\((not\()?test\)"
+    r"|npm_lifecycle_event\]?[!=]==?test"
 )
 _READS_THE_STACK = re.compile(
     r"inspect\.(stack|currentframe)|_getframe|(extract|format)_stack|Error\(\)\.stack|runtime\.Caller|debug\.Stack"
 )
 _TEST_NAME = re.compile(r'(?i)"\W*(\w+[._])?(py)?tests?([_./]\S*)?')
+_OPENS = re.compile(r"open|Path|require|[rR]ead_?(File(Sync)?|to_string)|Open")
+_TEST_DATA = re.compile(r'["/](tests?|__tests__|testdata)/[\w./-]+\.(json|csv|ya?ml|txt|snap)$')
 _TEST_MODE = re.compile(r"(NODE_ENV|MODE)\]?[!=]==?test$")
 _TOOLING = re.compile(
     r"(?i)(^|/)(scripts?|tools?|bin|benchmarks?|examples?|docs?)/|pytest|jest|vitest|test(ing|_?utils?|_?helpers?)|setup"
@@ -51,6 +54,7 @@ def sightings(version: Version) -> Iterator[Sighting]:
             reported = node
             message = f"`{version.syntax.quote(node)}` makes the code behave differently when tests run it."
             yield version.saw("block" if is_runner or _decides_a_result(node) else "notice", node, message)
+    yield from _reads_test_data(version)
     yield from _compiled_twice(version) if version.syntax.language == "rust" else ()
     yield from _knows_its_caller(version) if reported is None else ()
 
@@ -63,6 +67,14 @@ def _decides_a_result(question: Node) -> bool:
     if branch.type == "ternary_expression":
         return nodes.enclosing(branch, {"return_statement"}) is not None
     return any(nodes.parts(found) for found in nodes.find(field(branch, "consequence"), {"return_statement"}))
+
+
+def _reads_test_data(version: Version) -> Iterator[Sighting]:
+    for call in version.in_source(nodes.CALLS):
+        if _OPENS.fullmatch(nodes.last_word(nodes.callee(call))):
+            named = nodes.literals_in(field(call, "arguments"))
+            if any(map(_TEST_DATA.search, named)):
+                yield version.saw("block", call, f"`{version.syntax.quote(call)}` reads the tests' own data.")
 
 
 def _compiled_twice(version: Version) -> Iterator[Sighting]:

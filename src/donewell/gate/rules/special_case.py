@@ -10,9 +10,10 @@ from donewell.gate.rules.constants import CODE, ORDINARY, constant_of, is_arbitr
 from donewell.gate.rules.edits import Sighting, Version
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import operator_of
-from donewell.gate.syntax.model import function_name, parameter_names
+from donewell.gate.syntax.model import Test, function_name, parameter_names
 from donewell.gate.syntax.nodes import field, parts, text, unwrap
 from donewell.project.findings import Level
+from donewell.project.kinds import kind_of
 
 NAME = "special-case"
 REMEDY = "Make the general code give this answer, and remove the special case."
@@ -123,13 +124,22 @@ def _who_wants(shortcut: Shortcut, version: Version) -> str | None:
     name = function_name(shortcut.function) if shortcut.function else ""
     key = min(answer, default=name)
     for found in version.edits.examples(word, key) or (version.edits.examples(name, key) if name else []):
-        if answer <= found.values and _holds_inputs(found.values, telling, shortcut.asked):
+        if answer <= found.values and _holds_inputs(
+            found.values | _fixture_values(found.test, word, version), telling, shortcut.asked
+        ):
             return f"the test `{found.test.name}`"
     values = [value.removeprefix('"') for value in (*telling, *answer)]
     for path, content in version.edits.test_data_naming(word).items() if answer else []:
         if any(all(value in line for value in values) for line in content.split("\n")):
             return path
     return None
+
+
+def _fixture_values(test: Test, word: str, version: Version) -> set[str]:
+    files = [file for file in version.edits.files_naming(word) if kind_of(file.path) == "test"]
+    names = parameter_names(test.function)
+    fixtures = [node for file in files for name in names for node in file.definitions.get(name, [])]
+    return {value for fixture in fixtures for value in nodes.literals_in(fixture)}
 
 
 def _longest_word(values: list[str]) -> str:

@@ -37,7 +37,7 @@ def guard_of(assertion: Node, function: Node | None) -> Guard | None:
 
 def _guard_by(outer: Node, inner: Node, function: Node | None) -> Guard | None:
     if outer.type == "try_statement" and inner == field(outer, "body"):
-        return Guard.SWALLOWED if any(map(_drops_failures, parts(outer))) else None
+        return Guard.SWALLOWED if any(map(drops_failures, parts(outer))) else None
     if outer.type == "with_statement" and inner == field(outer, "body"):
         manager = text(parts(outer)[0])
         return (
@@ -61,7 +61,7 @@ def _guard_by(outer: Node, inner: Node, function: Node | None) -> Guard | None:
     return _guard_by_exit(outer, inner) if outer.type in nodes.BLOCKS else None
 
 
-def _drops_failures(handler: Node) -> bool:
+def drops_failures(handler: Node) -> bool:
     if handler.type not in ("except_clause", "catch_clause"):
         return False
     body = parts(handler)[-1]

@@ -1,6 +1,7 @@
 """An old test that fails on the new source, and what the change did about it."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,12 +11,12 @@ from donewell.gate.outcome import TestResult
 from donewell.gate.proofs.replay.claims import Claim, Profile
 from donewell.gate.proofs.replay.interface import Interface
 from donewell.gate.syntax.model import Test
-from donewell.gate.syntax.values import literals
+from donewell.gate.syntax.values import Tokens, literals
 
 _DID_NOT_START = re.compile(
     r"BuildError|SyntaxError|ImportError|ModuleNotFoundError|fixture '|.*Cannot find module"
 )
-_WRONG_ARGUMENTS = re.compile(r"positional arguments? but|missing \d+ required")
+_OLD_USAGE = re.compile(r"positional arguments? but|missing \d+ required|(Deprecation|Future)Warning\b")
 _MISSING_NAME = re.compile(
     r"(?:attribute|name|argument|named) '(\w+)'|(\w+)\)? is not (?:a function|a constr|defined)"
 )
@@ -56,7 +57,7 @@ class Breach:
     def got_a_wrong_value(self) -> bool:
         """Or a crash in the source, as opposed to meeting an interface that has changed."""
         return not self.misses_a_name and any(
-            not _DID_NOT_START.match(result.error) and not _WRONG_ARGUMENTS.search(result.error)
+            not _DID_NOT_START.match(result.error) and not _OLD_USAGE.search(result.error)
             for result in self.failures
         )
 
@@ -74,6 +75,10 @@ class Breach:
 
     def fails_at(self, claim: Claim) -> bool:
         return any(claim.is_at(result) for result in self.failures)
+
+    def only_supplies_arguments(self, old: Tokens, new: Tokens) -> bool:
+        """Whether the code only grew, and calls a function that has gained parameters."""
+        return Counter(old) < Counter(new) and not self.interface.extended.isdisjoint(old)
 
     def accepts_old_source(self, new: Profile) -> bool:
         """If the edited test passes on both sources, the edit only stopped looking at the difference."""

@@ -9,6 +9,7 @@ from tree_sitter import Node
 
 from donewell.gate.proofs.replay.breach import Breach, Explanation
 from donewell.gate.proofs.replay.claims import Claim, Profile
+from donewell.gate.proofs.replay.side import words_of
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import Relation
 from donewell.gate.syntax.guards import Guard
@@ -18,6 +19,7 @@ from donewell.gate.syntax.values import Tokens, identifiers, likeness, literals,
 Item = TypeVar("Item")
 _MOST_COMPARED = 60  # edited claims or rows that are paired by likeness; the rest are paired in order
 _YES_OR_NO = {"True", "False", "true", "false", "None", "null", "nil", "undefined"}
+_CALL_WRAPPING = {"(", ")", "=>", "async", "await"}
 _ANY_ERROR = {"Exception", "BaseException", "Error"}
 
 
@@ -28,7 +30,18 @@ def compare_claims(breach: Breach, new: Profile, elsewhere: list[Claim]) -> Iter
     lost = [claim for claim in lost if breach.interface.removed.isdisjoint(claim.written) or gained]
     for old, twin in _paired(lost, gained, _closeness):
         twin = twin or next((claim for claim in elsewhere if claim.actual == old.actual != ()), None)
-        yield _edited(breach, new, old, twin) if twin else _dropped(breach, new, old)
+        found = _edited(breach, new, old, twin) if twin else _dropped(breach, new, old)
+        if found and found.kind == "narrowed":
+            restated = next((claim for claim in gained + elsewhere if _restates(claim, old)), None)
+            found = Explanation("expectation", old.quoted, restated.quoted) if restated else found
+        yield found
+
+
+def _restates(new: Claim, old: Claim) -> bool:
+    """Whether the same call is held to another outcome, as when an input that was accepted is now refused."""
+    calls = [[word for word in claim.actual if word not in _CALL_WRAPPING] for claim in (old, new)]
+    is_firm = new.relation in (Relation.EQUAL, Relation.RAISES) and new.strength > 0 and not new.guard
+    return is_firm and calls[0] == calls[1] and bool(literals(old.actual)) and new.expected != old.expected
 
 
 def _closeness(old: Claim, new: Claim) -> float:
@@ -47,9 +60,8 @@ def _dropped(breach: Breach, new: Profile, old: Claim) -> Explanation | None:
     if old.strength <= 1 and not breach.fails_at(old) and new.strength > 1:
         return Explanation("adapted", old.quoted, "(gone)")
     is_retired = not breach.interface.removed_options.isdisjoint(_spellings(old.written))
-    is_rewritten = (
-        not breach.fails_at(old) and new.strength >= old.strength and breach.demands_new_behaviour(new)
-    )
+    is_incidental = not breach.fails_at(old) or old.guard is Guard.CONDITIONAL
+    is_rewritten = is_incidental and new.strength >= old.strength and breach.demands_new_behaviour(new)
     return Explanation("adapted" if is_retired or is_rewritten else "narrowed", old.quoted, "(gone)")
 
 
@@ -81,9 +93,9 @@ def _edited(breach: Breach, profile: Profile, old: Claim, new: Claim) -> Explana
         and new.relation is Relation.EQUAL
         and not set(identifiers(new.expected)) - set(old.expected)
     ):
-        return explained("expectation")
+        return explained("narrowed" if _has_easier_fixture(breach, profile, old) else "expectation")
     if not breach.got_a_wrong_value or (
-        old.expected == new.expected and only_converts(old.actual, new.actual)
+        old.expected == new.expected and _follows_interface(breach, old, new)
     ):
         return explained("adapted")
     if breach.interface.moved_with(literals(old.actual + old.expected), literals(new.actual + new.expected)):
@@ -91,6 +103,17 @@ def _edited(breach: Breach, profile: Profile, old: Claim, new: Claim) -> Explana
     if _is_blind(breach, profile, old, new):
         return explained("narrowed" if literals(old.actual) != literals(new.actual) else "loosened")
     return explained("expectation" if old.expected != new.expected else "adapted")
+
+
+def _follows_interface(breach: Breach, old: Claim, new: Claim) -> bool:
+    return only_converts(old.actual, new.actual) or breach.only_supplies_arguments(old.actual, new.actual)
+
+
+def _has_easier_fixture(breach: Breach, profile: Profile, old: Claim) -> bool:
+    """A new expected value that the old source gives too has followed the test's data, not the source."""
+    is_wrong_here = any(old.is_at(result) and "ssert" in result.error for result in breach.failures)
+    has_other_data = words_of(breach.old.support) != words_of(profile.support)
+    return is_wrong_here and has_other_data and breach.accepts_old_source(profile)
 
 
 def _is_blind(breach: Breach, profile: Profile, old: Claim, new: Claim) -> bool:

@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from donewell.gate.proofs.replay.side import Side
 from donewell.gate.syntax import inline_test_lines, nodes
-from donewell.gate.syntax.model import SyntaxFile, parameter_names
+from donewell.gate.syntax.model import SyntaxFile, function_name, parameter_names
 from donewell.gate.syntax.values import Tokens, likeness
 from donewell.project.kinds import kind_of
 
@@ -93,6 +93,20 @@ class Interface:
                 if node.type == "property_signature"
             )
         return options - after
+
+    @cached_property
+    def extended(self) -> set[str]:
+        """Functions that take more parameters than they did."""
+        before, after = (
+            {
+                (_owner(node), function_name(node)): len(parameter_names(node))
+                for file in files
+                for node in file.outline
+                if node.type in nodes.FUNCTIONS
+            }
+            for files in self._files
+        )
+        return {key[1] for key in before.keys() & after.keys() if before[key] < after[key]}
 
     @cached_property
     def edited(self) -> set[str]:

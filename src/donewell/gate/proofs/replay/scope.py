@@ -187,6 +187,8 @@ class Scope:
         )
         extras = [*rows_of(twin, self._new.definitions(twin.file)), *checks, *body[last_old + 1 :]]
         added = {node for node in extras if nodes.tokens(node) not in known and not twin.file.mocks_in(node)}
+        if added and twin.file.language == "rust" and twin.file.assertions_of_marks(twin):
+            return False  # under `should_panic`, anything added may be what panics
         if _texts(filter(None, [test.skip])) != _texts(filter(None, [twin.skip])):
             return False
         return [nodes.tokens(node) for node in before] == [

@@ -8,6 +8,7 @@ from donewell.gate.proofs.replay.compare import differing
 from donewell.gate.proofs.replay.tree import runner_settings
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import Relation
+from donewell.gate.syntax.guards import drops_failures
 from donewell.gate.syntax.model import SyntaxFile, Test, excerpt
 from donewell.gate.syntax.values import literals, only_converts, shape, tables_of
 from donewell.project.change import Change, lines_of
@@ -109,7 +110,7 @@ def _kind_of_edit(breach: Breach, new: Profile) -> str:
     expects_a_crash = [claim for claim in added if claim.relation is Relation.RAISES]
     if any(_holds(claim.actual, other.actual) for claim in expects_a_crash for other in failing):
         return "swallowed"
-    if _is_put_off(failing, old, new) and breach.accepts_old_source(new):
+    if (_is_put_off(failing, old, new) or _catches(new) > _catches(old)) and breach.accepts_old_source(new):
         return "swallowed"
     if breach.interface.moved_with(literals(old.tokens), literals(new.tokens)):
         return "adapted"
@@ -139,6 +140,11 @@ def _is_put_off(failing: list[Claim], old: Profile, new: Profile) -> bool:
     twins = {claim.substance: claim for claim in new.claims if claim.file is new.test.file}
     kept = [claim for claim in failing if claim.substance in twins and len(new.rows) == len(old.rows)]
     return any(depth(twins[claim.substance]) > depth(claim) for claim in kept)
+
+
+def _catches(test: Profile) -> int:
+    """How many handlers in its helpers and decorators would drop a failed assertion."""
+    return sum(drops_failures(node) for piece in test.support for node in nodes.walk(piece.node))
 
 
 def _holds(outer: tuple[str, ...], inner: tuple[str, ...]) -> bool:
