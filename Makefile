@@ -5,7 +5,7 @@ PYTHON ?= $(shell for name in python3 python python3.14 python3.13 python3.12 py
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 VENV := .venv/installed
-TOOLS_PATH := $$PWD/.tools/node_modules/.bin:$$PATH:$$PWD/.tools/go/bin:$$PWD/.tools/cargo/bin:$$PWD/.tools/gh/bin:$$PWD/.tools/glab/bin
+TOOLS_PATH := $$PWD/.tools/node_modules/.bin:$$PATH:$$PWD/.tools/go/bin:$$PWD/.tools/cargo/bin:$$PWD/.tools/gh/bin:$$PWD/.tools/glab/bin:$$PWD/.tools/bwrap/bin:$$PWD/.tools/socat/bin:$$PWD/.tools/rg/bin
 
 .PHONY: demo test test-hosts lint plugin requirements
 

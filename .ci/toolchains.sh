@@ -20,5 +20,8 @@ provide() {
 provide go go-nocgo=1.26 golang-go
 provide cargo rust cargo
 provide gh gh gh
+provide bwrap bubblewrap bubblewrap
+provide socat socat socat  # these two are for sandbox-runtime
+provide rg ripgrep ripgrep
 provide glab glab glab
 provide chromium "" chromium  # conda-forge has none

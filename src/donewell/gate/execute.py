@@ -31,13 +31,20 @@ _NOT_INSTALLED = re.compile(
 )
 
 
-def execute(check: Check, launch: Launch, log: Path, seconds: float, cancel: threading.Event) -> Outcome:
+def execute(
+    check: Check,
+    launch: Launch,
+    log: Path,
+    seconds: float,
+    cancel: threading.Event,
+    run: Callable[..., Finished] = run_command,
+) -> Outcome:
     runner = runner_for(launch.command, launch.expanded) if check.kind == "test" else None
     if runner:
         runner.prepare(launch)
     mend_overwrite(launch)
     earlier = {path: path.stat().st_mtime_ns for path in _declared_reports(check, launch)}
-    finished = run_command(
+    finished = run(
         launch.command,
         cwd=launch.cwd,
         environment=launch.environment,

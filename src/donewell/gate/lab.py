@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import threading
 import time
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -26,7 +27,9 @@ from donewell.project import store
 from donewell.project.config import Check
 from donewell.project.environment import project_environment
 from donewell.project.findings import digest
+from donewell.project.process import Finished, run_command
 from donewell.project.repo import Repo
+from donewell.sandbox import is_confined
 
 _KEPT_LOGS = 60
 
@@ -158,18 +161,28 @@ class Lab:
             add_probe(launch, "site")
         log = Path(self.repo.shared_state("logs", f"{name}.log"))
         try:
-            outcome = execute(check, launch, log, min(seconds, self.deadline - time.monotonic()), self.cancel)
+            seconds = min(seconds, self.deadline - time.monotonic())
+            outcome = execute(check, launch, log, seconds, self.cancel, self._run_in(place, check, launch))
         finally:
             shutil.rmtree(reports, ignore_errors=True)
         if launch.record_calls and outcome.executed and not outcome.stopped_early:
             save_callers(self.repo, check, launch.callers)
         return outcome
 
+    def _run_in(self, place: Repo, check: Check, launch: Launch) -> Callable[..., Finished]:
+        if not is_confined(self.repo):
+            return run_command
+        from donewell.gate.sandboxed import in_the_sandbox
+
+        return in_the_sandbox(self.repo, place, check, launch)
+
     def _environment(self, check: Check, place: Repo) -> dict[str, str]:
         environment = project_environment(self.repo, check.folder) | {"DW_INSIDE_GATE": place.root}
         environment["MYPY_FORCE_TERMINAL_WIDTH"] = "2000"  # with `pretty`, it would wrap its messages
         if place is self.repo and self.repo.run("check-ignore", "-q", "__pycache__/a.pyc").returncode:
             environment.setdefault("PYTHONPYCACHEPREFIX", str(bytecode_folder()))
+        if is_confined(self.repo):  # nothing of the project's may run outside the sandbox
+            return environment
         if place is not self.repo and "poetry" in self._expanded(check) and "VIRTUAL_ENV" not in environment:
             # Poetry finds its environment by the project's path, which a scratch tree does not share.
             cwd = os.path.join(self.repo.root, check.folder)

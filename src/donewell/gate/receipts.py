@@ -16,6 +16,7 @@ from donewell.project.config import Check
 from donewell.project.environment import folders_up, project_environment
 from donewell.project.findings import digest
 from donewell.project.repo import Repo
+from donewell.sandbox import is_confined
 
 T = TypeVar("T")
 
@@ -94,6 +95,7 @@ def surroundings(repo: Repo, check: Check) -> str:
     return digest(
         engine_version(),
         check,
+        is_confined(repo),
         _stamps(
             [*programs, *files, *(str(place / name) for place in modules for name in _NODE_INSTALL_RECORDS)]
         ),

@@ -60,7 +60,8 @@ def scratch_variables(repo: Repo, scratch: Repo, folder: str) -> dict[str, str]:
 def lacks_build_output(repo: Repo) -> bool:
     """Does the working tree have built files, which a scratch tree goes without?"""
     return any(
-        Path(name).name in _BUILD_OUTPUT and not Path(name).name.startswith(".") for name in _ignored(repo)
+        Path(name).name in _BUILD_OUTPUT and not Path(name).name.startswith(".")
+        for name in ignored_paths(repo)
     )
 
 
@@ -110,7 +111,7 @@ def _lay_out(repo: Repo, tree: str, root: Path) -> Repo:
     for row in after:
         if row.startswith("160000"):
             _lay_out_submodule(repo, root, path=row.partition("\t")[2], commit=row.split(" ")[1])
-    _bring_ignored(repo, root)
+    bring_ignored(repo, root)
     return scratch
 
 
@@ -125,10 +126,10 @@ def _lay_out_submodule(repo: Repo, root: Path, path: str, commit: str) -> None:
             _lay_out(inner, tree, root / path)
 
 
-def _bring_ignored(repo: Repo, root: Path) -> None:
+def bring_ignored(repo: Repo, root: Path) -> None:
     """Dependencies, generated version files, compiled extensions and local settings are not in git."""
     room = _COPIED_BYTES
-    for name in _ignored(repo):
+    for name in ignored_paths(repo):
         source, target = Path(repo.root, name), root / name
         if not target.parent.is_dir() or os.path.lexists(target):
             continue
@@ -140,7 +141,7 @@ def _bring_ignored(repo: Repo, root: Path) -> None:
             room = _copy_or_link(source, target, room)
 
 
-def _ignored(repo: Repo) -> list[str]:
+def ignored_paths(repo: Repo) -> list[str]:
     return repo.git_list(
         *("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard"),
         *("--exclude=node_modules", "--exclude=.venv"),

@@ -1,0 +1,168 @@
+"""Confines a worktree: from then on its checks run in the sandbox, and so can an agent or an evaluator."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from donewell.project import store
+from donewell.project.errors import DwError
+from donewell.project.process import Finished
+from donewell.project.repo import Repo
+from donewell.sandbox import RECORD
+from donewell.sandbox.access import Access
+from donewell.sandbox.rechecking import Survey, recheck, survey
+from donewell.sandbox.running import Kind, harmless_variables, run_sandboxed, with_tools
+from donewell.sandbox.toolchains import installation_of
+
+# Enough to read history. Hooks, remotes' passwords and Donewell's state lie beside these.
+_GIT_PARTS = ("HEAD", "index", "commondir", "objects", "refs", "packed-refs", "reftable", "info", "shallow")
+_GIT_SETTINGS = r"^(core\.(repositoryformatversion|filemode|autocrlf|eol|ignorecase)|extensions\..*)$"
+_CACHES_AMONG_PACKAGES = (".cache", ".vite", ".vite-temp")
+
+
+class Confinement(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = 1
+    kind: Kind
+    read: list[str]  # the packages that the worktree links to, and what the person listed
+    variables: list[str]
+    git_settings: str
+    at_first: Survey
+
+    def access_to(self, repo: Repo, place: Repo | None = None, *, writable: bool = True) -> Access:
+        """The worktree and its history. `place` is a scratch tree, and the worktree is then only read."""
+        folders = [repo.common_dir, repo.git_dir]
+        history = Access(
+            read=[repo.root, *(os.path.join(folder, part) for folder in folders for part in _GIT_PARTS)],
+            blank=folders,
+            stand_ins={os.path.join(repo.common_dir, "config"): self.git_settings},
+        )
+        return history | self.access_to_files(repo, place or repo, writable=writable)
+
+    def access_to_files(self, repo: Repo, place: Repo, *, writable: bool = True) -> Access:
+        """Those of `place` alone. Installed packages are only read, since they hold the tools that judge."""
+        packages = [os.path.join(repo.root, path) for path in self.at_first.packages]
+        pointers = [os.path.join(place.root, path) for path in self.at_first.pointers]
+        return Access(
+            write=[place.root, *(_caches(packages) if place.root == repo.root else [])] if writable else [],
+            read=[place.root, *pointers, *packages, *self.read],
+        )
+
+    def run(
+        self,
+        place: Repo,
+        access: Access,
+        command: str,
+        *,
+        cwd: str | Path,
+        environment: dict[str, str],
+        log: Path,
+        seconds: float,
+        cancel: threading.Event | None = None,
+        redirection: str = "",
+        refused: list[str] | None = None,
+        variables: Iterable[str] = (),
+    ) -> Finished:
+        """Of the person's own variables in `environment`, only harmless and listed ones get in."""
+        allowed = harmless_variables([*self.variables, *variables])
+        inside = {
+            name: value
+            for name, value in environment.items()
+            if name in allowed or os.environ.get(name) != value
+        }
+        try:
+            return run_sandboxed(
+                self.kind,
+                command,
+                access,
+                cwd=cwd,
+                environment=inside,
+                log=log,
+                seconds=seconds,
+                cancel=cancel,
+                redirection=redirection,
+                refused=refused,
+            )
+        finally:
+            self.recheck(place, access)
+
+    def recheck(self, place: Repo, access: Access) -> None:
+        recheck(place, self.at_first, with_tools(access))
+
+
+def confine(
+    repo: Repo, kind: Kind, *, read: Iterable[str] = (), variables: Iterable[str] = ()
+) -> Confinement:
+    """Call it before anything untrusted has written there. A later call changes what the person lists."""
+    if repo.git_dir == repo.common_dir:
+        raise DwError(f"{repo.root} is the main checkout, and only a linked worktree can be confined.")
+    earlier = confinement_of(repo)
+    at_first = earlier.at_first if earlier else survey(repo.root)
+    for cache in _caches(os.path.join(repo.root, path) for path in at_first.packages):
+        os.makedirs(cache, exist_ok=True)
+    confinement = Confinement(
+        kind=kind,
+        read=sorted({*_linked_packages(at_first.links.values()), *read}),
+        variables=sorted(variables),
+        git_settings=_git_settings(repo),
+        at_first=at_first,
+    )
+    store.save(repo.local_state(RECORD), confinement)
+    return confinement
+
+
+def release(repo: Repo) -> None:
+    with suppress(FileNotFoundError):
+        os.remove(repo.local_state(RECORD))
+
+
+def confinement_of(repo: Repo) -> Confinement | None:
+    path = repo.local_state(RECORD)
+    found = store.load(path, Confinement)
+    if os.path.exists(path) and (not found or found.version != 1):
+        raise DwError(f"{path} is damaged, or from a newer Donewell, so nothing runs in this worktree.")
+    return found
+
+
+@contextmanager
+def without_git_hooks() -> Iterator[None]:
+    """For the whole process. A hook runs outside the sandbox, and most hooks run files of the worktree."""
+    count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    settings = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
+    added = {"GIT_CONFIG_COUNT": str(count + len(settings))}
+    for number, (key, value) in enumerate(settings.items(), count):
+        added |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            del os.environ[name]
+        os.environ.update({"GIT_CONFIG_COUNT": str(count)} if count else {})
+
+
+def _caches(packages: Iterable[str]) -> list[str]:
+    modules = [
+        folder for folder in packages if folder.endswith("node_modules") and not os.path.islink(folder)
+    ]
+    return [os.path.join(folder, name) for folder in modules for name in _CACHES_AMONG_PACKAGES]
+
+
+def _linked_packages(targets: Iterable[str]) -> list[str]:
+    """A worktree links to the packages of the main checkout. Any other link opens nothing."""
+    paths = []
+    for target in map(Path, targets):
+        if "node_modules" in target.parts:
+            paths.append(str(Path(*target.parts[: target.parts.index("node_modules") + 1])))
+        elif (target / "pyvenv.cfg").is_file():
+            paths += [str(target), *installation_of(str(target / "bin" / "python"))]
+    return paths
+
+
+def _git_settings(repo: Repo) -> str:
+    lines = (repo.git_or_none("config", "--get-regexp", _GIT_SETTINGS) or "").splitlines()
+    pairs = (line.partition(" ") for line in lines)
+    return "".join("[{}]\n{} = {}\n".format(*key.split(".", 1), value or "true") for key, _, value in pairs)
