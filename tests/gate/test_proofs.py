@@ -9,6 +9,7 @@ import pytest
 
 import donewell
 from donewell.gate.proofs.coverage.marks import MarkedFile
+from donewell.gate.syntax.annotations import differ_only_in_types
 from support.projects import append, calculator, configure, fix_halve, levels, row, rules
 
 PATIENT = "[gate]\nmutation_seconds = 600\n"  # so that a busy machine tries every mutation
@@ -62,6 +63,19 @@ def test_a_fix_without_any_test_blocks_unless_an_old_test_failed_for_want_of_it(
     box.git("branch", "-D", "topic")
     report = as_a(box.replace("calc.py", "a // 2", "a / 2"), "fix")
     assert (report["verdict"], standings(report)) == ("pass", {"test_halve_odd": "proven"})
+
+
+@pytest.mark.parametrize(
+    ("language", "old", "new", "expected"),
+    [
+        ("python", "def f(a): return a", "from typing import Any\ndef f(a: Any) -> int: return a", True),
+        ("python", "def f(a: int = 1): return a", "def f(a: int = 2): return a", False),
+        ("typescript", "const f = (a): A => a;", "export type B = A[];\nconst f = (a: B): B => a;", True),
+        ("typescript", "const f = (a: A) => a;", "export const f = (a: A) => a;", False),
+    ],
+)
+def test_a_fix_to_types_alone_is_told_apart(language, old, new, expected):
+    assert differ_only_in_types(language, old, new) == expected
 
 
 def test_a_skipped_test_is_not_called_useless(box):

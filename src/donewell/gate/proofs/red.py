@@ -12,6 +12,7 @@ from donewell.gate.proofs.replay.mend import Crossing
 from donewell.gate.proofs.replay.tree import runner_settings, tests_of_base
 from donewell.gate.proofs.written import Written
 from donewell.gate.scratch import lacks_build_output
+from donewell.gate.syntax.annotations import differ_only_in_types
 from donewell.gate.verdict import Judgement, gap, judged
 from donewell.project.findings import Finding, finding, listing
 from donewell.project.kinds import kind_of
@@ -19,6 +20,7 @@ from donewell.project.trees import edit_tree
 
 Standing = Literal["proven", "weakly proven", "unproven", "skipped", "not run"]
 _PROVEN = ("proven", "weakly proven")
+_LAZY_NAME = re.compile(r"AttributeError: \w+")  # as a module's own `__getattr__` raises it
 _OF_THE_SURROUNDINGS = re.compile(
     r"FileNotFound|ENOENT|No such file|PermissionError|Connection|OSError|Crash"
 )
@@ -26,8 +28,10 @@ _OF_THE_SURROUNDINGS = re.compile(
 
 def prove(case: Case) -> Judgement | None:
     written = Written(case)
-    if not written.source:
-        return None
+    if all(
+        differ_only_in_types(file.language or "", file.old_text, file.new_text) for file in written.source
+    ):
+        return None  # there is no new source, or none that a running test could tell from the old
     reds = [_Red(written, suite) for suite in written.suites_for(list(written.source))]
     standings = {name: standing for red in reds for name, standing in red.of_new_tests().items()}
     if case.intent == "behaviour" and not _any_proven(standings):
@@ -99,7 +103,8 @@ def _standing(test: TestResult, red: Outcome) -> Standing:
         return "not run"
     result = red.by_id.get(test.id)
     if result and result.status == "failed":
-        return "weakly proven" if result.lacks_a_name else "proven"
+        is_weak = result.lacks_a_name or _LAZY_NAME.fullmatch(result.error)
+        return "weakly proven" if is_weak else "proven"
     if result:
         return "unproven" if result.status == "passed" else "skipped"
     # Its file did not load, or a compiler refused it. A doc test comes and goes with its source.
