@@ -45,6 +45,7 @@ COMMANDS = {
     "tracker": ("tracker", "Connect Linear, Jira or GitHub Issues, and sync a ticket"),
     "browse": ("browse", "Start the app, drive it in a real browser, and keep pictures and errors"),
     "handoff": ("handoff", "Write down where the work stands, for a fresh session"),
+    "models": ("models", "Choose each role's model, compare prices, and account for spending"),
     "guard": ("guard", "Show how the guard judges a shell command"),
     "scrub": ("scrub", "Copy standard input to standard output without its secrets"),
     "install": ("install", "Install Donewell into an agent host"),

@@ -9,7 +9,7 @@ import msgspec
 
 from donewell.models import cache
 from donewell.models.cache import Fact
-from donewell.models.money import Price
+from donewell.models.money import Price, plain
 from donewell.project import store
 
 WINDOWS = ("5h", "weekly", "monthly")
@@ -31,6 +31,15 @@ class Quota(Fact, frozen=True):
     percent_used: dict[str, Decimal] = {}
     usd_left: dict[str, Decimal] = {}
 
+    def in_words(self) -> str:
+        return ", ".join(f"{window} {plain(used)}% used" for window, used in self.percent_used.items())
+
+
+class Debit(Fact, frozen=True):
+    """What one task takes from each of Go's windows."""
+
+    usd: dict[str, Decimal]
+
 
 class Fallback(Fact, frozen=True):
     """Whether Go charges the paid balance once a window is used up. Only the account's owner knows."""
@@ -43,7 +52,7 @@ class Accounts(msgspec.Struct):
     tariffs: dict[str, Tariff] = {}  # by PROVIDER/MODEL; by PROVIDER, the most that any of its models costs
     balances: dict[str, Balance] = {}  # by provider
     quota: Quota | None = None
-    debits: dict[str, dict[str, Decimal]] = {}  # by model: what one task takes from each window
+    debits: dict[str, Debit] = {}  # by PROVIDER/MODEL
     fallback: Fallback | None = None
 
 
@@ -60,15 +69,17 @@ def editing(folder: str) -> Iterator[Accounts]:
 
 
 def confirm(
-    key: str, *, balance: Decimal | None = None, price: Price | None = None, folder: str = ""
+    key: str, *, balance: Decimal | None = None, price: Price | None = None, fallback: bool | None = None
 ) -> None:
     """Record what a person says of PROVIDER or PROVIDER/MODEL, as true now. The caller has asked them."""
     source, now = "confirmed by a person", cache.utc_now()
-    with editing(folder or cache.default_folder()) as accounts:
+    with editing(cache.default_folder()) as accounts:
         if balance is not None:
             accounts.balances[key.partition("/")[0]] = Balance(balance, source=source, at=now)
         if price is not None:
             accounts.tariffs[key] = Tariff(price, source=source, at=now)
+        if fallback is not None:
+            accounts.fallback = Fallback(fallback, source=source, at=now)
 
 
 def _path(folder: str) -> str:

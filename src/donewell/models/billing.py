@@ -19,7 +19,7 @@ _KIND_BY_PROVIDER: dict[str, Kind] = {
 }
 _ALWAYS_PAID = ("opencode", "opencode-zen", "openrouter")
 _DECLARED: dict[str | None, Kind] = {"subscription": "subscription", "local": "local"}
-_OWN_PROVIDER = {"claude": "anthropic", "codex": "openai"}
+OWN_PROVIDER = {"claude": "anthropic", "codex": "openai"}
 _PAYING_VARIABLES = {
     "anthropic": (
         "ANTHROPIC_API_KEY",
@@ -51,12 +51,12 @@ def billing_for(
     host: str, model: str | None, declared: str | None, environment: Mapping[str, str]
 ) -> Billing:
     """`declared` is the role's `billing_mode`. `environment` is the one in which the host will run."""
-    provider = _OWN_PROVIDER.get(host) or (model.partition("/")[0] if model and "/" in model else None)
+    provider = OWN_PROVIDER.get(host) or (model.partition("/")[0] if model and "/" in model else None)
     account = provider or host
     if provider == GO:
         return Billing("quota", GO, "Go's allowance")
     if declared in (None, "claude_subscription"):
-        kind = "subscription" if host in _OWN_PROVIDER else kind_of(account)
+        kind = "subscription" if host in OWN_PROVIDER else kind_of(account)
     else:
         kind = _DECLARED.get(declared, "paid")
     if kind == "paid" or provider in _ALWAYS_PAID:

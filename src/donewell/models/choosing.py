@@ -1,22 +1,35 @@
 """Which model a role gets on a host."""
 
 import os
+import re
 from collections.abc import Mapping
+from decimal import Decimal
 
 import msgspec
+from msgspec.structs import replace
 
-from donewell.models.billing import Billing, billing_for
+from donewell.models.billing import OWN_PROVIDER, Billing, billing_for
 from donewell.project.config import Config
-from donewell.project.models_config import BAND_NAMED, BANDS, ROLE_BANDS, ModelSettings, RoleModel
+from donewell.project.errors import DwError
+from donewell.project.models_config import (
+    BAND_NAMED,
+    BANDS,
+    PRICED_TOOLS,
+    ROLE_BANDS,
+    ModelSettings,
+    RoleModel,
+    Tokens,
+)
 
 # The makers' own small, everyday and large models. No score stands behind them.
 SUBSCRIPTION_ALIASES = {
     "claude": {"light": "haiku", "medium": "sonnet", "high": "opus"},
     "codex": {"light": "gpt-6-luna", "medium": "gpt-6.2-sol", "high": "gpt-6.3-astra"},
 }
-_CLAUDE_BANDS = {model: band for band, model in SUBSCRIPTION_ALIASES["claude"].items()}
-_CLASSES = [*BANDS, "above"]
-_CLASS_BY_FAMILY = _CLAUDE_BANDS | {"fable": "above", "luna": "light", "sol": "medium", "astra": "high"}
+_USUAL_CALL = Tokens(input=100_000, output=10_000)
+_SIZES = [*BANDS, "above"]
+_CLAUDE_SIZES = {model: band for band, model in SUBSCRIPTION_ALIASES["claude"].items()} | {"fable": "above"}
+_SIZE_BY_FAMILY = _CLAUDE_SIZES | {"opusplan": "high", "luna": "light", "sol": "medium", "astra": "high"}
 # A role without a table of its own takes that of its nearest relative, and then `default`.
 _RELATIVES = {
     "frontend": "implementer",
@@ -37,24 +50,68 @@ class ModelChoice(msgspec.Struct, frozen=True):
     ranked: bool = False  # picked by its score, not named by the user or an alias
 
 
+class Pick(msgspec.Struct, frozen=True):
+    """What the config alone says. With a `band` and no model, the router is to pick."""
+
+    model: str | None
+    why: str
+    band: str | None = None
+
+
 def model_for(
-    config: Config, role: str, host: str, environment: Mapping[str, str] = os.environ
+    config: Config,
+    role: str,
+    host: str,
+    environment: Mapping[str, str] = os.environ,
+    *,
+    cap_usd: Decimal | None = None,
 ) -> ModelChoice | None:
     """The role's model and effort, or None to leave both to the host.
 
-    `role` is one of the kit's roles, `planner`, or `default` for a step that has none. Choosing allows
-    nothing: every call, with or without a choice, goes through `spending.Ledger`.
+    `role` is one of the kit's roles, `planner`, or `default` for a step that has none. `cap_usd` replaces
+    `max_paid_usd` as the router's budget. Raises `DwError` when the role is routed and no model is eligible.
+    Choosing allows nothing: every call, with or without a choice, goes through `spending.Ledger`.
     """
-    settings = config.models
-    table = table_for(settings, role)
-    model, why = _pick(settings, table, role, host)
-    effort = table.effort
-    if model and "#" in model:
-        model, _, variant = model.partition("#")
-        effort = effort or variant  # type: ignore[assignment]
-    if model is None and effort is None:
+    table, picked = table_for(config.models, role), pick(config.models, role, host)
+    label, why = picked.model or "", picked.why
+    if picked.band:
+        label, why = _routed(config.models, role, host, picked.band, cap_usd)
+    model, _, variant = label.partition("#")
+    effort = variant if picked.band else table.effort or variant  # a score holds for one effort
+    if not model and not effort:
         return None
-    return ModelChoice(model, effort, billing_for(host, model, table.billing_mode, environment), why)
+    billing = billing_for(host, model or None, table.billing_mode, environment)
+    return ModelChoice(model or None, effort or None, billing, why, ranked=bool(picked.band))
+
+
+def pick(settings: ModelSettings, role: str, host: str) -> Pick:
+    table, ceiling = table_for(settings, role), _ceiling(settings)
+    own = {
+        BAND_NAMED[band]: model.strip()
+        for name, models in settings.aliases.items()
+        for band, model in models.items()
+        if name == host
+    }
+    aliases = SUBSCRIPTION_ALIASES.get(host, {}) | own
+    named = table.named.removeprefix(f"{OWN_PROVIDER[host]}/") if host in OWN_PROVIDER else table.named
+    size, is_exact = _size_of(named, aliases), _is_exact(named, host)
+    if is_exact and not (size and _is_above(size, ceiling)):
+        return Pick(named, "named in the config")
+    is_wanted = size or table.band or named == "auto" or table.max_loss_points is not None
+    # The host's own model may be its largest, so a ceiling cannot leave the choice to it.
+    if not is_wanted and ceiling not in ("light", "medium"):
+        return Pick(None, "left to the host")
+    wanted = size or _band_asked(table, role)
+    is_lowered = _is_above(wanted, ceiling)
+    band = ceiling if ceiling and is_lowered else wanted.replace("above", "high")
+    if band in aliases:
+        return Pick(aliases[band], f"the {band} alias{', held to the ceiling' if is_lowered else ''}")
+    if host in PRICED_TOOLS and settings.providers:
+        return Pick(None, "routed", band)
+    lack = f"[models.aliases.{host}] has no `{band}`"
+    if is_exact:
+        raise DwError(f"the {role}'s model, {named}, is above the ceiling, and {lack}. Add one.")
+    return Pick(None, f"left to the host: {lack}")
 
 
 def table_for(settings: ModelSettings, role: str) -> RoleModel:
@@ -62,25 +119,34 @@ def table_for(settings: ModelSettings, role: str) -> RoleModel:
     return next((settings.roles[name] for name in names if name in settings.roles), RoleModel())
 
 
-def _pick(settings: ModelSettings, table: RoleModel, role: str, host: str) -> tuple[str | None, str]:
-    own = {BAND_NAMED[band]: model.strip() for band, model in dict(settings.aliases).get(host, {}).items()}  # type: ignore[call-overload]
-    aliases = SUBSCRIPTION_ALIASES.get(host, {}) | own
-    named = (table.model or table.model_key or "").strip()
-    ceiling = _CLAUDE_BANDS.get(settings.ceiling or "", settings.ceiling)
-    if _is_exact(named, host):
-        size = _class_of(named, aliases)
-        if size is None or not _is_above(size, ceiling):
-            return named, "named in the config"
-        band: str | None = size
-    else:
-        band = _band_wanted(named, table, role, ceiling)
-    if band is None:
-        return None, "the host's own model"
-    lowered = _is_above(band, ceiling)
-    band = ceiling if ceiling and lowered else band
-    if band not in aliases:
-        return None, f"the host's own model, since [models.aliases.{host}] has no `{band}`"
-    return aliases[band], f"{host}'s {band} alias{', held to the ceiling' if lowered else ''}"
+def band_for(settings: ModelSettings, role: str) -> str:
+    band, ceiling = _band_asked(table_for(settings, role), role), _ceiling(settings)
+    return ceiling if ceiling and _is_above(band, ceiling) else band
+
+
+def tokens_for(settings: ModelSettings, role: str) -> Tokens:
+    return table_for(settings, role).tokens or settings.tokens or _USUAL_CALL
+
+
+def _routed(settings: ModelSettings, role: str, host: str, band: str, cap: Decimal | None) -> tuple[str, str]:
+    from donewell.models import accounts, cache, catalog, routing
+
+    task = routing.Task(
+        tool=host,
+        band=band,
+        tokens=tokens_for(settings, role),
+        budget_usd=settings.max_paid_usd if cap is None else cap,
+        max_loss_points=table_for(settings, role).max_loss_points,
+    )
+    # The ledger judges the balance and the quota: it knows what was authorised, and spent since.
+    lenient = replace(settings, max_balance_age_minutes=settings.max_price_age_hours * 60)
+    found = routing.route(
+        catalog.load(host), accounts.load(cache.default_folder()), lenient, task, cache.utc_now()
+    )
+    if found.selected is None:
+        raise DwError(f"the {role} has no model. {found.reason}")
+    entry = found.selected.entry
+    return entry.label if entry.offers_effort else entry.key, "the cheapest among the best scores"
 
 
 def _is_exact(named: str, host: str) -> bool:
@@ -90,28 +156,25 @@ def _is_exact(named: str, host: str) -> bool:
     if host == "claude":
         return named.startswith("arn:") or not ("/" in named or named.startswith("gpt-"))
     if host == "codex":
-        return not ("/" in named or named in _CLAUDE_BANDS or named.startswith("claude-"))
-    return "/" in named or (host != "opencode" and named not in _CLAUDE_BANDS)
+        return not ("/" in named or named in _CLAUDE_SIZES or named.startswith("claude-"))
+    return "/" in named or (host != "opencode" and named not in _CLAUDE_SIZES)
 
 
-def _band_wanted(named: str, table: RoleModel, role: str, ceiling: str | None) -> str | None:
-    if size := BAND_NAMED.get(named) or _class_of(named, {}):
-        return "high" if size == "above" else size
-    if table.band:
-        return BAND_NAMED[table.band]
-    # The host's own model may be its largest, so a ceiling cannot leave the choice to it.
-    if named == "auto" or table.max_loss_points is not None or ceiling in ("light", "medium"):
-        return ROLE_BANDS.get(role, "medium")
-    return None
+def _band_asked(table: RoleModel, role: str) -> str:
+    return BAND_NAMED.get(table.named) or BAND_NAMED.get(table.band or "") or ROLE_BANDS.get(role, "medium")
 
 
-def _class_of(model: str, aliases: dict[str, str]) -> str | None:
-    words = "".join(char if char.isalpha() else " " for char in model.lower()).split()
-    by_alias = [band for band in BANDS if aliases.get(band) == model]
-    return next(
-        iter(by_alias or [_CLASS_BY_FAMILY[word] for word in words if word in _CLASS_BY_FAMILY]), None
-    )
+def _ceiling(settings: ModelSettings) -> str | None:
+    return _CLAUDE_SIZES.get(settings.ceiling or "", settings.ceiling)
+
+
+def _size_of(named: str, aliases: dict[str, str]) -> str | None:
+    sizes = [band for band in BANDS if aliases.get(band) == named]
+    sizes += [
+        _SIZE_BY_FAMILY[word] for word in re.findall(r"[a-z]+", named.lower()) if word in _SIZE_BY_FAMILY
+    ]
+    return BAND_NAMED.get(named) or next(iter(sizes), None)
 
 
 def _is_above(size: str, ceiling: str | None) -> bool:
-    return ceiling is not None and _CLASSES.index(size) > _CLASSES.index(ceiling)
+    return ceiling is not None and _SIZES.index(size) > _SIZES.index(ceiling)

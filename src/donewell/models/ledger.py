@@ -104,6 +104,19 @@ class Record:
     def append(self, event: Authorised | Pending | Settled) -> None:
         journal.append(self._journal, event)
 
+    def book(self) -> Book:
+        with self.locked():
+            return self.read()
+
+    def settle_unknown(self, call: str, usd: Decimal) -> None:
+        """Whoever calls this has established that the amount is a person's word."""
+        with self.locked():
+            if call not in [entry.sent.call for entry in self.read().unknown]:
+                raise DwError(
+                    f"the call {call} has been settled meanwhile. See `dw models spent {self.run}`."
+                )
+            self.append(Settled(call, usd, by_person=True))
+
     def read(self) -> Book:
         book = Book()
         for event in journal.read(self._journal, Authorised | Pending | Settled):

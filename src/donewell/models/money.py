@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from decimal import Decimal
+from typing import Self
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -21,7 +22,7 @@ class Rates(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     cache_write_1h: Decimal | None = None
     cache_write_24h: Decimal | None = None
 
-    def updated(self, other: "Rates") -> "Rates":
+    def updated(self, other: "Rates") -> Self:
         return replace(self, **{kind: rate for kind, rate in asdict(other).items() if rate is not None})
 
 
@@ -49,6 +50,9 @@ _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "su
 
 class Price(Rates, frozen=True, omit_defaults=True, gc=False):
     overrides: tuple[Override, ...] = ()  # later ones win, rate by rate
+
+    def corrected(self, other: "Price") -> "Price":
+        return replace(self.updated(other), overrides=self.overrides + other.overrides)
 
     def cost(self, tokens: Tokens, now: datetime) -> Decimal | None:
         """None when a rate that these tokens need is missing."""

@@ -17,18 +17,18 @@ needs no cap, no yes and no usage, and has no dollars.
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from decimal import ROUND_DOWN, Decimal
 from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
 
-from donewell.models import accounts, cache
+from donewell.models import accounts, cache, catalog
 from donewell.models.accounts import Tariff
 from donewell.models.billing import Billing, billing_for
-from donewell.models.choosing import ModelChoice, model_for, table_for
+from donewell.models.choosing import ModelChoice, model_for, table_for, tokens_for
 from donewell.models.funds import Funds, Lacking
 from donewell.models.ledger import Authorised, Book, Pending, Record, Settled
 from donewell.models.money import dollars
@@ -41,6 +41,7 @@ from donewell.project.repo import Repo
 
 THIS_CALL = "Allow this call"
 WHOLE_RUN = "Allow the run, up to its cap"
+_QUOTA_REUSED = timedelta(seconds=10)
 
 
 class Call(msgspec.Struct, frozen=True):
@@ -53,6 +54,10 @@ class Call(msgspec.Struct, frozen=True):
     @property
     def model(self) -> str | None:
         return self.choice.model if self.choice else None
+
+    @property
+    def effort(self) -> str | None:
+        return self.choice.effort if self.choice else None
 
     @property
     def key(self) -> str:
@@ -80,13 +85,22 @@ class NotAllowed(DwError):
 
 
 def plan_call(
-    config: Config, call_id: str, role: str, host: str, environment: Mapping[str, str] = os.environ
+    config: Config,
+    call_id: str,
+    role: str,
+    host: str,
+    environment: Mapping[str, str] = os.environ,
+    *,
+    cap_usd: Decimal | None = None,
 ) -> Call:
-    """`environment` is the one that the host will get, with `PWD`: a key in it makes the call a paid one."""
+    """`environment` is the one that the host will get, with `PWD`: a key in it makes the call a paid one.
+
+    Give `cap_usd` where the ledger has its own. Raises `DwError` when a routed role has no eligible model.
+    """
     table = table_for(config.models, role)
-    choice = model_for(config, role, host, environment)
+    choice = model_for(config, role, host, environment, cap_usd=cap_usd)
     billing = choice.billing if choice else billing_for(host, None, table.billing_mode, environment)
-    return Call(call_id, host, choice, billing, table.tokens or config.models.tokens)
+    return Call(call_id, host, choice, billing, tokens_for(config.models, role))
 
 
 class Ticket:
@@ -149,8 +163,7 @@ class Ledger:
 
     def book(self) -> Book:
         """For progress and reports: `.spent`, `.unknown`, and `.entries` by call id."""
-        with self._record.locked():
-            return self._record.read()
+        return self._record.book()
 
     def paused(self) -> str | None:
         """Why the run must not go on or be resumed, if a call is unknown."""
@@ -158,7 +171,7 @@ class Ledger:
 
     def decide(self, call: Call) -> Decision:
         """Whether the call could go now. It records nothing, so it also serves a plan or a preflight."""
-        funds = self._funds()
+        funds = self._funds(call)
         return self._decide(call, self.book(), funds, self._tariff(call, funds))
 
     def offer(self, call: Call, decision: Decision, command: str) -> consent.Offer:
@@ -176,7 +189,7 @@ class Ledger:
     @contextmanager
     def sending(self, call: Call) -> Iterator[Ticket]:
         """Decide again and record the call as pending, as one act. Raises `NotAllowed` unless it may go."""
-        funds = self._funds()
+        funds = self._funds(call)
         tariff = self._tariff(call, funds)
         with ExitStack() as flight:
             with self._record.locked():
@@ -199,9 +212,7 @@ class Ledger:
             if call.billing.kind == "paid":
                 return self._decide_paid(call, book, funds, tariff)
             if call.billing.kind == "quota":
-                read_at = funds.accounts.quota.at.timestamp() if funds.accounts.quota else 0
-                taken = book.committed(call.billing.account, since=read_at)
-                funds.check_quota(funds.debits(call.key, tariff, call.tokens), taken)
+                _check_quota(call, book, funds, tariff)
         except Lacking as lack:
             return Decision("refused", f"{call.key} was not called ({call.billing.why}): {lack}")
         return Decision("go", call.billing.why)
@@ -247,11 +258,41 @@ class Ledger:
             f"paused. A person looks it up there, then runs `dw models settle {self._record.run} --usd USD`."
         )
 
-    def _funds(self) -> Funds:
+    def _funds(self, call: Call) -> Funds:
+        if call.billing.kind == "quota":
+            _refresh_quota()
         return Funds(accounts.load(cache.default_folder()), self._settings, cache.utc_now())
 
     def _tariff(self, call: Call, funds: Funds) -> Tariff | None:
-        return funds.tariff(call.key, None) if call.billing.kind in ("paid", "quota") else None
+        if call.billing.kind not in ("paid", "quota"):
+            return None
+        return funds.tariff(call.key, call.effort, catalog.listed_tariff(call.host, call.key))
 
     def _fingerprint(self, call: Call, estimate: Decimal | None) -> str:
-        return digest(call.id, call.host, call.key, call.choice and call.choice.effort, estimate)
+        return digest(call.id, call.host, call.key, call.effort, estimate)
+
+
+def _check_quota(call: Call, book: Book, funds: Funds, tariff: Tariff | None) -> None:
+    quota = funds.accounts.quota
+    if quota is None or not quota.usd_left:
+        funds.check_quota({})  # percentages need no estimate
+    else:
+        taken = book.committed(call.billing.account, since=quota.at.timestamp())
+        funds.check_quota(funds.debits(call.key, call.effort, tariff, call.tokens), taken)
+
+
+def _refresh_quota() -> None:
+    """Where Go cannot be asked, the last reading counts for as long as it is fresh."""
+    from donewell.models import remote
+
+    known, key = accounts.load(cache.default_folder()), os.environ.get(remote.GO_KEY)
+    if (
+        not key
+        or known.fallback is None
+        or (known.quota and known.quota.is_fresh(cache.utc_now(), _QUOTA_REUSED))
+    ):
+        return
+    with suppress(DwError):
+        quota = remote.go_quota(key)
+        with accounts.editing(cache.default_folder()) as known:
+            known.quota = quota

@@ -1,7 +1,7 @@
 """The `[models]` tables of the config file."""
 
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
 import msgspec
 
@@ -15,7 +15,8 @@ ROLE_BANDS = {
     **dict.fromkeys(("researcher", "qa", "ui-critic", "default"), "medium"),
     **dict.fromkeys(("planner", "reviewer", "security-auditor"), "high"),
 }
-METRIC = "aa_coding_agent_index_v1.5"
+METRIC: Final = "aa_coding_agent_index_v1.5"
+PRICED_TOOLS = ("opencode", "omp")  # the hosts that list prices, and so can be routed
 MOST_USD = 1_000_000_000
 
 Band = Literal["light", "medium", "high", "leve", "media", "alta"]
@@ -75,9 +76,13 @@ class RoleModel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.model and self.model_key:
             raise ValueError("`model` and `model_key` mean the same; keep one")
-        if (self.model or self.model_key) and not self.manual_unranked_approval:
+        if self.named and not self.manual_unranked_approval:
             raise ValueError("a named model is unranked; remove it, or `manual_unranked_approval = false`")
-        _check_model_name(self.model or self.model_key or "auto")
+        _check_model_name(self.named or "auto")
+
+    @property
+    def named(self) -> str:
+        return (self.model or self.model_key or "").strip()
 
 
 class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -85,13 +90,13 @@ class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ceiling: Literal["light", "medium", "high", "haiku", "sonnet", "opus"] | None = None
     aliases: dict[HostName, dict[Band, Text]] = {}
     max_paid_usd: Decimal = Decimal(0)
-    tokens: Tokens = Tokens(input=100_000, output=10_000)
+    tokens: Tokens | None = None
     providers: list[Text] = []
     allow_proxy_score: bool = False
     max_balance_age_minutes: Age = 15
     max_price_age_hours: Age = 24
     max_score_age_days: Age = 30
-    benchmark_metric: Literal["aa_coding_agent_index_v1.5"] = "aa_coding_agent_index_v1.5"
+    benchmark_metric: Literal["aa_coding_agent_index_v1.5"] = METRIC
     bands: dict[Band, tuple[float, float]] = {}
 
     def __post_init__(self) -> None:
