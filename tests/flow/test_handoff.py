@@ -7,6 +7,7 @@ import pytest
 
 from donewell.flow import work
 from donewell.flow.handoff import write_handoff
+from donewell.flow.starting import start
 from donewell.project.errors import DwError
 from support.secrets import github_token
 
@@ -27,10 +28,6 @@ def temporary(tmp_path, monkeypatch):
 
 def handoff(box, *arguments, **options):
     return Path(write_handoff(box.repo, *arguments, **options).path).read_text()
-
-
-def claimed(text):
-    return [line.split()[1] for line in text.splitlines() if "done-via-subject" in line]
 
 
 def test_the_file_is_private_and_holds_the_notes_without_their_secrets(box, temporary):
@@ -65,22 +62,12 @@ def test_dirty_and_pushed_state(box, tmp_path):
     assert "chore: use [REDACTED]" in text
 
 
-@pytest.mark.parametrize("branched", ["before the plan", "after the plan", "never"])
-def test_progress_is_what_this_plans_subjects_claim_and_nothing_is_run(box, branched):
-    box.commit(message="feat(old): U3 of an earlier plan")
-    if branched == "before the plan":
-        box.git("switch", "-qc", "topic")
-    box.commit({PLAN: UNITS})
-    if branched == "after the plan":
-        box.git("switch", "-qc", "topic")
-    box.commit({"a": ""}, "feat(export): U10 ten").commit({"b": ""}, "feat(export): U2 two")
-    box.commit({"c": ""}, "feat(export): U1 one").git("revert", "--no-edit", "HEAD")
-    text = handoff(box)
-    assert claimed(text) == ["U2", "U10"]
-    assert "not proof" in text and f"{PLAN}, from U1" in text
+def test_progress_comes_from_commits_and_receipts_and_nothing_is_run(box):
+    box.commit({PLAN: UNITS}).commit({"a": ""}, "feat(export): U10 ten")
+    text = handoff(box, plan_path=PLAN)
+    assert "U1 Part 1: pending\n" in text and f"/dw:execute {PLAN}" in text
+    assert "U10 Part 10: pending, commit" in text and "its checks have not run" in text
     assert not (box.root / "verified").exists()
-    box.git("revert", "--no-edit", "HEAD")
-    assert claimed(handoff(box)) == ["U1", "U2", "U10"]
 
 
 def test_only_this_works_documents_are_listed_and_by_path(box):
@@ -96,7 +83,7 @@ def test_only_this_works_documents_are_listed_and_by_path(box):
 
 def test_the_open_item_comes_from_its_journal(box):
     box.commit({".dev-workflows.toml": '[commands]\nlint = "touch checked"\n'})
-    work.start(box.repo, "Fix the typo")
+    start(box.repo, "Fix the typo")
     text = handoff(box)
     assert "Ask: Fix the typo" in text and "Last gate: none yet" in text and "    /dw:resume\n" in text
     work.ask(box.repo, "Which one?")

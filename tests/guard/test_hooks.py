@@ -92,7 +92,7 @@ def test_an_open_item_holds_commits_and_strangers(box, tier, stranger):
     assert "dw next" in use_tool(box, "Bash", command="git add -A && git -C . commit -m a")[1]
     assert use_tool(box, "Bash", "general-purpose", command="echo a > a.py")[0] == stranger
     assert use_tool(box, "Bash", "general-purpose", command="cat a.py")[0] == "allow"
-    assert use_tool(box, "Bash", command="echo a > a.py")[0] == "allow"
+    assert use_tool(box, "Bash", command="echo a > /tmp/a.py")[0] == "allow"
 
 
 def test_an_agent_may_delete_its_own_scratch_file(shop, tmp_path):

@@ -25,11 +25,15 @@ def execute_command(options: argparse.Namespace) -> int:
     return show(Progress(execute(repo, plan, repo.relative(os.getcwd()))), options)
 
 
+def brief_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("role", nargs="?", metavar="ROLE", help="needed where several roles share a step")
+
+
 def brief_command(options: argparse.Namespace) -> int:
     from donewell.flow.replying import brief_for_role
 
-    if not (brief := brief_for_role(here())):
-        raise DwError("the present step is no role's. See `dw next`.")
+    if not (brief := brief_for_role(here(), options.role and options.role.removeprefix("dw:"))):
+        raise DwError("the present step is not that role's. See `dw next`.")
     return _say("brief", brief, options)
 
 

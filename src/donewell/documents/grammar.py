@@ -69,6 +69,9 @@ def read_units(outline: Outline) -> list[Unit]:
             struck=struck,
             line=section.line,
             end=end,
+            has_one_agent=any(
+                re.match(r"(?i)\W*(one|1|single)\b", text) for text in labelled(blocks, "agents")
+            ),
         )
         units.append(unit)
     return units

@@ -57,6 +57,7 @@ class Unit(msgspec.Struct, frozen=True):
     struck: bool
     line: int
     end: int  # its last line: a phase's gate, or the next unit's `File:`, is not part of it
+    has_one_agent: bool = False
 
 
 class Criterion(msgspec.Struct, frozen=True):

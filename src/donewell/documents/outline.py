@@ -14,6 +14,7 @@ _LABELS = {
     "files": r"files?(?:\(s\))?",
     "scenarios": "test scenarios?",
     "covers": "covers",
+    "agents": "agents?",
     "shape": "code.shape decision",
     "gate": "(?:phase )?gate",
     "tradeoffs": "trade.?offs?",

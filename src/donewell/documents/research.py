@@ -49,15 +49,8 @@ def add_follow_up(repo: Repo, path: str, question: str) -> str:
 
 
 def _keep_out_of_git(repo: Repo) -> None:
-    """Through git's private list, so that no file of the project changes."""
-    if repo.run("check-ignore", "--quiet", "--no-index", f"{FOLDER}/new-research.md").returncode == 0:
-        return
-    excludes = os.path.join(repo.common_dir, "info", "exclude")
-    os.makedirs(os.path.dirname(excludes), exist_ok=True)
-    with open(excludes, "a+b") as file:
-        file.seek(0)
-        if (pattern := f"/{FOLDER}/".encode()) not in file.read().splitlines():
-            file.write(b"\n# Donewell's research notes\n" + pattern + b"\n")
+    if repo.run("check-ignore", "--quiet", "--no-index", f"{FOLDER}/new-research.md").returncode:
+        repo.exclude(f"/{FOLDER}/")
 
 
 def _now() -> str:

@@ -20,7 +20,7 @@ OPTIONS: dict[Topic, list[str]] = {
     "deviation": [ACCEPT, KEEP_TO_PLAN],
     "paths": [ACCEPT, MINE, UNDO],
     "tests": [REWRITE, KEEP_TESTS],
-    "audit": [TRY_AGAIN, GO_ON],
+    "loop": [TRY_AGAIN, GO_ON],
     "findings": [FIX_FINDINGS, ACCEPT_FINDINGS],
 }
 _DEVIATION = re.compile(r"\bexpected\W{0,3}:(.+?)\bfound\W{0,3}:(.+?)\bwhy\b[^:]{0,20}:(.+)", re.I | re.S)
@@ -31,7 +31,9 @@ def topic_of(question: str, step: str) -> Topic:
         return "findings"
     if step in ("red", "green", "refactor", "unit", "save") and _DEVIATION.search(question):
         return "deviation"
-    return "tests" if step in ("green", "refactor") and re.search(r"(?i)\btest", question) else "open"
+    return (
+        "tests" if step in ("green", "refactor", "repair") and re.search(r"(?i)\btest", question) else "open"
+    )
 
 
 def deviation_in(question: str, answer: str) -> str | None:

@@ -38,6 +38,10 @@ def documents_at(item: Item) -> list[str]:
     return list(item.draft.documents if item.draft else scaffold.documents if scaffold else item.documents)
 
 
+def roles_at(step: str, item: Item) -> list[str]:
+    return item.roles if step == item.unit_step else [ROLES[step]] if step in ROLES else []
+
+
 def lenses_at(step: str, item: Item) -> list[str]:
     pending = item.draft or item.gated
     return pending.reviewers if pending and step in ("review", "plan-review") else []
@@ -54,7 +58,7 @@ def _variant(step: str, item: Item) -> str:
             return "redraft"
         return "plan-revise" if step == "plan" and item.plan_review and not item.note else step
     if step in ROLES:
-        return "dispatch" if step == item.unit_step else "review"
+        return "review" if step != item.unit_step else "dispatch-both" if item.roles[1:] else "dispatch"
     return "finish" if step == "change" and item.build else step
 
 
@@ -85,6 +89,7 @@ def _of_the_change(item: Item, tree: str) -> dict[str, str]:
     return {
         "tests": render("change-tests", {}) if item.tier else "",
         "findings": findings,
+        "preview": item.preview.text if item.preview else "",
         "remarks": f"The review found:\n{review.findings}" if review and review.findings else "",
         "files": listing(gated.files, 15) if gated else "",
     }
@@ -95,9 +100,9 @@ def _of_the_roles(step: str, item: Item) -> dict[str, str]:
     units = item.build.planned.units if item.build else []
     unit = item.build.unit if item.build else None
     return {
-        "unit": f"{unit.id} ({units.index(unit) + 1} of {len(units)}), {unit.title}" if unit else "",
+        "unit": f"{unit.id} ({units.index(unit) + 1} of {len(units)}): {unit.title}" if unit else "",
         "unit_files": listing(unit.files, 10) if unit and unit.files else "the files that it needs",
-        "role": ROLES.get(step, ""),
+        "role": "` and a `dw:".join(roles_at(step, item)),
         "step": step,
         "gist": "\n".join(item.note.split("\n")[:2])[:400],
         "lenses": ", ".join(f"`Lens: {name}`" for name in lenses_at(step, item)),
@@ -106,7 +111,7 @@ def _of_the_roles(step: str, item: Item) -> dict[str, str]:
 
 def _ending(item: Item) -> str:
     if isinstance(item.ending, events.Committed):
-        return f"committed as {item.ending.commit[:10]}"
+        return f"committed as {item.ending.commit[:10]}. {item.ending.notes}".strip(". ")
     if isinstance(item.ending, events.Abandoned):
         return "abandoned"
     return f"the person approved {listing(item.documents)}. Nothing is committed"

@@ -13,6 +13,12 @@ from donewell.project.snapshot import Snapshot
 
 
 def commit(repo: Repo, item: Item, snapshot: Snapshot) -> bool:
+    if is_made := make_commits(repo, item, snapshot):
+        record(repo, item, events.Committed(repo.git("rev-parse", "HEAD")))
+    return is_made
+
+
+def make_commits(repo: Repo, item: Item, snapshot: Snapshot, message: str = "") -> bool:
     """Safe to run again after a kill at any point. On a refusal, the item's note says why."""
     assert item.gated
     refuse_during_git_operation(repo)
@@ -29,16 +35,15 @@ def commit(repo: Repo, item: Item, snapshot: Snapshot) -> bool:
         return False
     if tree != parent_tree:
         record(repo, item, events.Committing(parent_tree, tree))
-        if reason := commit_tree(repo, tree, _full_message(item, item.gated), head):
+        if reason := commit_tree(repo, tree, message or full_message(item, item.gated), head):
             record(repo, item, events.Refused(reason))
             return False
     if item.committing and item.committing.tree == tree:
         bring_index_along(repo, item.committing.parent_tree, tree)
-    record(repo, item, events.Committed(repo.git("rev-parse", "HEAD")))
     return True
 
 
-def _full_message(item: Item, gated: events.Gated) -> str:
+def full_message(item: Item, gated: events.Gated) -> str:
     folded = "\n".join(unit.message for unit in item.build.withheld) if item.build else ""
     trailers = [
         *re.findall(r"^Deviation \(U\d+\): .*", folded, re.MULTILINE),

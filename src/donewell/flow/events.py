@@ -27,6 +27,7 @@ class Started(Event, frozen=True, kw_only=True):
     approach: str = ""
     facts: str = ""
     plan: str | None = None  # for `dw execute`: the plan that was there before this item
+    ticket: str | None = None
 
 
 class Scaffolded(Event, frozen=True):
@@ -57,11 +58,19 @@ class DraftApproved(Event, frozen=True, tag="draft-approved"):
 
 
 class PlannedUnit(msgspec.Struct, frozen=True):
+    """A unit of the plan, or a stage of the team around them. Each ends in a commit."""
+
     id: str
     title: str
-    files: list[str]
-    is_solo: bool  # one agent does it all, with the same proofs
+    first: UnitStep
+    files: list[str] = []
+    lanes: list[str] = []  # the roles that write its code, if not the implementer
     ends_phase: bool = False
+    has_ui: bool = False
+
+    @property
+    def is_the_plans(self) -> bool:
+        return self.first in ("red", "green", "unit")
 
 
 class Planned(Event, frozen=True, kw_only=True):
@@ -86,13 +95,25 @@ class Surveyed(Event, frozen=True):
     note: str = ""
 
 
+class Found(msgspec.Struct, frozen=True):
+    """What an audit, QA or a design check sends the work back for."""
+
+    text: str
+    owners: list[str] = []  # the lanes that must repair it
+
+
 class HandedOver(Event, frozen=True, tag="handed-over"):
     """A step of the present unit passed the engine's checks."""
 
     step: UnitStep
     tree: str
     notices: list[str] = []
-    missing: str = ""  # of an audit: what it did not find
+    found: Found | None = None
+    has_red_tests: bool = False  # after a repair
+
+
+class LanesMerged(Event, frozen=True, tag="lanes-merged"):
+    tree: str
 
 
 class UnitFinished(Event, frozen=True, kw_only=True, tag="unit-finished"):
@@ -133,6 +154,7 @@ class Gated(Event, frozen=True, kw_only=True):
     persons_files: list[str] = []  # hold the person's own work, without which the change cannot be committed
     reviewers: list[str] = []  # the lenses that have yet to read this tree
     is_unreviewed: bool = False  # it was edited after the last round that the budget allows
+    has_remote: bool = False
 
     @property
     def code(self) -> str:
@@ -140,7 +162,13 @@ class Gated(Event, frozen=True, kw_only=True):
         return digest(self.tree, self.message, self.verdict, self.persons_files, self.is_unreviewed)[:6]
 
 
-Topic = Literal["open", "deviation", "paths", "tests", "audit", "findings"]
+class Previewed(Event, frozen=True):
+    proposal: str  # its digest. Empty when it cannot be published
+    act: str  # what publishing would do
+    text: str
+
+
+Topic = Literal["open", "deviation", "paths", "tests", "loop", "findings"]
 
 
 class Asked(Event, frozen=True):
@@ -158,6 +186,7 @@ class Answered(Event, frozen=True):
 class Approved(Event, frozen=True):
     code: str
     via: str
+    publishes: bool = False
 
 
 class TierSet(Event, frozen=True):
@@ -204,6 +233,8 @@ class Refused(Event, frozen=True):
 
 class Committed(Event, frozen=True):
     commit: str
+    url: str = ""  # of its pull request
+    notes: str = ""
 
 
 class Finished(Event, frozen=True):
@@ -222,10 +253,12 @@ ItemEvent = (
     | Planned
     | Surveyed
     | HandedOver
+    | LanesMerged
     | UnitFinished
     | UnitReleased
     | Reviewed
     | Gated
+    | Previewed
     | Asked
     | Answered
     | Approved

@@ -1,8 +1,11 @@
 """`dw done` on the finished change: every unit's checks once more, then the whole gate."""
 
+import os
+
 from msgspec.structs import replace
 
 from donewell.flow import events
+from donewell.flow.build.papers import papers_of
 from donewell.flow.gating import item_request
 from donewell.flow.item import Item
 from donewell.flow.messages import message_from_ask
@@ -12,6 +15,7 @@ from donewell.gate.engine import Watcher, run_gate
 from donewell.gate.intent import intent_of
 from donewell.gate.verdict import Report
 from donewell.gate.wording import describe_findings
+from donewell.project import store
 from donewell.project.change import Change
 from donewell.project.findings import listing
 from donewell.project.repo import Repo
@@ -44,13 +48,14 @@ def finish(
     outgrew = f"The change outgrew tier {item.tier}, and is now tier {report.tier}." * (
         report.tier > item.tier
     )
+    store.save(repo.local_state("item-gate.json"), report)  # for the reviewers and the pull request
     return Result([_gated(repo, item, report, message, "\n".join(filter(None, notices)))], outgrew, report)
 
 
 def _about_the_units(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher | None) -> tuple[str, str]:
     """What blocks, and what a person should see."""
     from donewell.documents.reading import read_document
-    from donewell.flow.build.handover import thawed
+    from donewell.flow.build.work import replay_frozen
     from donewell.flow.units.proving import verify_units
 
     assert item.build
@@ -60,7 +65,17 @@ def _about_the_units(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watche
         f"{name} is no longer done: {p.why}" for name, p in proofs.items() if p.result == "failing"
     ]:
         return "\n".join(undone[:5]), ""
-    return thawed(repo, item, snapshot, watcher)
+    fault, notice = replay_frozen(repo, item, snapshot, watcher)
+    return fault, "\n".join(filter(None, [notice, _about_the_pictures(repo, item, snapshot)]))
+
+
+def _about_the_pictures(repo: Repo, item: Item, snapshot: Snapshot) -> str:
+    if not os.path.isdir(os.path.join(repo.root, papers_of(item.id).evidence)):
+        return ""
+    from donewell.browser.evidence import evidence_for
+
+    is_stale = not evidence_for(repo, snapshot.identity)
+    return "notice: the app has changed since the pictures that the designer checked." * is_stale
 
 
 def _gated(repo: Repo, item: Item, report: Report, message: str, findings: str) -> events.Gated:
@@ -82,5 +97,6 @@ def _gated(repo: Repo, item: Item, report: Report, message: str, findings: str) 
         unchecked=unchecked or ["the gate"] * bool(report.gaps),
         persons_files=[] if report.verdict == "fail" else persons_files_needed(repo, item, tree),
         reviewers=reviewers if item.rounds.left else [],
+        has_remote=report.verdict != "fail" and bool(repo.git("remote")),
         is_unreviewed=bool(reviewers) and not item.rounds.left,
     )

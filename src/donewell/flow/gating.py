@@ -4,12 +4,20 @@ from donewell.flow.item import Item
 from donewell.flow.items import open_item
 from donewell.gate.intent import intent_of
 from donewell.gate.subject import Request
+from donewell.gate.verdict import Report
+from donewell.project import store
 from donewell.project.repo import Repo
 
 
 def request_for(repo: Repo, folder: str, *, base_ref: str | None = None, ci: bool = False) -> Request:
     item = None if ci or base_ref else open_item(repo)
     return item_request(item, item.message) if item else Request(folder=folder, base_ref=base_ref, ci=ci)
+
+
+def item_report(repo: Repo, item: Item) -> Report | None:
+    """Of the item's last whole gate."""
+    report = store.load(repo.local_state("item-gate.json"), Report)
+    return report if report and item.gated and report.tree == item.gated.tree else None
 
 
 def item_request(item: Item, message: str) -> Request:

@@ -71,7 +71,7 @@ def answered(repo: Repo, question: str, choice: str) -> Progress:
     if step.step == "question" and said != NOT_YET:
         return person.answer(repo, via, said)
     if picked in labels[:-1]:
-        number = str(labels.index(picked) + 1) if step.step == "design" else ""
+        number = str(labels.index(picked) + 1) if dialog.options[2:] or step.step == "design" else ""
         return person.approve(
             repo, via, dialog.command.split(), number, code=dialog.tag.rstrip("]").split()[-1]
         )

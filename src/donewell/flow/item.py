@@ -5,8 +5,9 @@ from msgspec.structs import replace
 from donewell.flow import events
 from donewell.flow.build.state import ATTEMPTS_PER_ROLE, Build
 from donewell.flow.rounds import Rounds
-from donewell.flow.stages import ROLES, THINKING, Stage, UnitStep, depth_for, stages_for
+from donewell.flow.stages import THINKING, Stage, UnitStep, depth_for, stages_for
 from donewell.project.base import Base
+from donewell.project.findings import digest
 
 
 class Item:
@@ -42,7 +43,8 @@ class Item:
         self.rounds = Rounds()
         self.message = ""
         self.gated: events.Gated | None = None
-        self.approved_code: str | None = None
+        self.preview: events.Previewed | None = None
+        self.go: events.Approved | None = None
         self.committing: events.Committing | None = None
 
     @property
@@ -51,7 +53,7 @@ class Item:
 
     @property
     def attempts(self) -> int:
-        return ATTEMPTS_PER_ROLE if self.unit_step in ROLES else self.started.attempts
+        return ATTEMPTS_PER_ROLE if self.roles else self.started.attempts
 
     @property
     def is_out_of_attempts(self) -> bool:
@@ -66,6 +68,17 @@ class Item:
     @property
     def unit_step(self) -> UnitStep | None:
         return self.build.step(self.tier) if self.build and self.stage == "change" else None
+
+    @property
+    def roles(self) -> list[str]:
+        """Whose step of the build it is."""
+        return self.build.roles(self.tier) if self.build and self.unit_step else []
+
+    @property
+    def go_code(self) -> str:
+        """Names exactly what a go would commit, and publish."""
+        code = self.gated.code if self.gated else ""
+        return digest(code, self.preview.proposal)[:6] if self.preview else code
 
     @property
     def depth(self) -> str:
@@ -98,8 +111,12 @@ class Item:
                 self._take_approval(event)
             case events.Planned():
                 self._take_plan(event)
-            case events.Surveyed(note=note) | events.HandedOver(missing=note):
+            case events.Surveyed(note=note):
                 self._move_on(note)
+            case events.HandedOver(found=found):
+                self._move_on(f"The {event.step} step found: {found.text}" if found else "")
+            case events.Previewed():
+                self.preview = event
             case events.UnitFinished():
                 self._move_on()
             case events.Reviewed():
@@ -110,8 +127,8 @@ class Item:
                 self.asked = event
             case events.Answered(text):
                 self._take_answer(text)
-            case events.Approved(code):
-                self.approved_code = code
+            case events.Approved():
+                self.go = event
             case events.TierSet():
                 self._take_tier(event)
             case events.Reopened():
@@ -136,7 +153,7 @@ class Item:
 
     def _move_on(self, note: str = "") -> None:
         self.failed_attempts, self.note, self.turn = 0, note, self.turn + 1
-        self.gated = None if self.unit_step else self.gated
+        self.gated, self.preview = None if self.unit_step else self.gated, None
 
     def _take_draft(self, draft: events.Drafted) -> None:
         self._move_on()
@@ -170,7 +187,7 @@ class Item:
             self.draft = None
 
     def _take_gate(self, gated: events.Gated) -> None:
-        self.gated, self.message, self.note = gated, gated.message, ""
+        self.gated, self.preview, self.message, self.note = gated, None, gated.message, ""
         self.floor = max(self.floor, gated.floor)
         if gated.verdict == "fail":
             self.failed_attempts += 1
@@ -196,7 +213,7 @@ class Item:
         self.gated, self.reasons = None, ["set by hand"]
 
     def _reopen(self, event: events.Reopened) -> None:
-        self.asked, self.approved_code, self.failed_attempts, self.note = None, None, 0, event.note
+        self.asked, self.go, self.failed_attempts, self.note = None, None, 0, event.note
         self.gated = self.gated if event.step == "go" else None
         self.rounds.allow_another()
         if self.build and event.step in ("red", "green"):

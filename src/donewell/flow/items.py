@@ -9,7 +9,7 @@ from pathlib import Path
 
 from donewell.flow.events import ItemEvent, Started
 from donewell.flow.item import Item
-from donewell.flow.stages import NOTES, ROLES, WRITABLE
+from donewell.flow.stages import NOTES, WRITABLE
 from donewell.project import consent, journal, store
 from donewell.project.errors import DwError
 from donewell.project.files import write_atomic
@@ -69,6 +69,10 @@ def record(repo: Repo, item: Item, event: ItemEvent) -> None:
     if item.trees != held or item.ending:
         _hold_trees(repo, item)
     _point(repo, item)
+    if item.scaffolds and "change" in item.stages:
+        from donewell.flow.pipeline_view import write_view
+
+        write_view(repo, item)
     consent.withdraw(repo)  # the next yes is for the item's step
 
 
@@ -104,9 +108,9 @@ def _point(repo: Repo, item: Item) -> None:
 
 
 def _who_writes(item: Item) -> str | None:
-    """For the guard: the role whose step it is, then the folders in which anyone may write."""
-    if item.unit_step in ROLES and not item.awaits_preparing:
-        return "\n".join([ROLES[item.unit_step], *NOTES])
+    """For the guard: the roles whose step it is, then the folders in which anyone may write."""
+    if item.roles and not item.awaits_preparing:
+        return "\n".join([" ".join(item.roles), *NOTES])
     return "\n".join(["", *WRITABLE[item.stage]]) if item.stage in WRITABLE else None
 
 

@@ -51,7 +51,7 @@ def approve(
         pending = item and (item.draft or item.gated)
         if not item or not pending or not (is_due or step == "unverified"):
             raise DwError(_why_no_go(item, step))
-        if code not in (None, pending.code):
+        if code not in (None, pending.code if item.draft else item.go_code):
             raise DwError("that answer was for an earlier version. Ask again; see `dw next`.")
         if isinstance(pending, events.Drafted):
             from donewell.flow.drafting import approve_draft
@@ -59,12 +59,13 @@ def approve(
             remark = approve_draft(repo, item, via, choice)
             enter_stage(repo, item)
             return Progress(next_step(repo, item), remark=remark)
-        if choice:
-            raise DwError("no approach is being picked. To give the go, approve without a number.")
-        if step != "commit":
+        if dialog := dialog_for(step, item):
+            publishes = _option(dialog, choice) != dialog.options[0]
             _check_consents(pending, consents)
-            record(repo, item, events.Approved(pending.code, via))
+            record(repo, item, events.Approved(item.go_code, via, publishes))
         remark = f"Approved: {item.message.splitlines()[0]} ({listing(pending.files)})"
+        if item.go and item.go.publishes and via != "terminal":  # its fresh gate could outlast a host's hook
+            return Progress(next_step(repo, item), remark=remark)
     return done(repo)._replace(remark=remark)
 
 
@@ -145,7 +146,8 @@ def set_tier(repo: Repo, tier: int) -> Progress:
 def reopen(repo: Repo, step: str, note: str = "") -> Progress:
     with working_on(repo) as item:
         reached = item.stages[: item.stages.index(item.stage) + 1] if item.stage else []
-        later = ("red", "green") if item.unit_step else ("gate", "go")
+        unit = item.build.unit if item.build else None
+        later = ("gate", "go") if not unit else ("red", "green") if unit.first == "red" else ()
         steps = [*reached, *(later if "change" in reached else ())]
         if step not in steps:
             raise DwError(
@@ -167,6 +169,9 @@ def pause(repo: Repo) -> Progress:
 
 
 def resume(repo: Repo, name: str = "") -> Progress:
+    """`name` is an item's number, or the path of its page in docs/pipeline/."""
+    name = os.path.basename(name).removesuffix(".md")
+    name = name.zfill(3) if name.isdigit() else name
     with one_at_a_time(repo):
         if item := open_item(repo):
             if not item.id.startswith(name):
@@ -181,6 +186,7 @@ def resume(repo: Repo, name: str = "") -> Progress:
 
 
 def abandon(repo: Repo) -> Progress:
+    from donewell.flow.build.workplaces import close_workplaces
     from donewell.flow.drafting import remove_untouched_scaffolds
 
     with one_at_a_time(repo):
@@ -189,6 +195,7 @@ def abandon(repo: Repo) -> Progress:
         ref = keep(repo, f"recovery/{item.id}", item.paused.tree if item.paused else tree)
         record(repo, item, events.Abandoned(tree))
         remove_untouched_scaffolds(repo, item)
+        ref = " and ".join([ref, *close_workplaces(repo, is_merged=False)])
         repo.git("update-ref", "-d", f"refs/donewell/paused/{item.id}")
         return Progress(
             next_step(repo, current_item(repo)), remark=f"The files are untouched, and also kept as {ref}."

@@ -30,7 +30,7 @@ def publish(repo: Repo, proposal: Proposal) -> Published:
         raise DwError("there is no remote to publish to. Add one with `git remote add`, and fetch it.")
     with store.locked(repo.local_state("publish.lock")):
         check_publishable(repo, proposal)
-        notes = _enter_branch(repo, place)
+        notes = enter_branch(repo, place)
         commit = _commit(repo, proposal)
         pushing.push(repo, place.remotes.push, place.branch, commit, place.replaces)
         notes.append(f"Pushed {commit[:10]} to {place.remotes.push}/{place.branch}.")
@@ -76,7 +76,7 @@ def finish_killed_commit(repo: Repo) -> None:
         Path(repo.local_state("publishing.json")).unlink()
 
 
-def _enter_branch(repo: Repo, place: Destination) -> list[str]:
+def enter_branch(repo: Repo, place: Destination) -> list[str]:
     if (current := repo.git("branch", "--show-current")) == place.branch:
         return []
     repo.git("switch", "--quiet", "--no-track", "--create", place.branch)

@@ -71,4 +71,8 @@ def _go(item: Item, gated: Gated) -> Dialog:
     if gated.persons_files:
         question += f", together with your own uncommitted edits in {listing(gated.persons_files, 10)}"
         label += " with my edits"
-    return Dialog(f"{question}? [dw go {gated.code}]", [label, NOT_YET], " ".join(consents_needed(gated)))
+    tag, consents = f"[dw go {item.go_code}]", " ".join(consents_needed(gated))
+    if not item.preview or not item.preview.proposal:
+        return Dialog(f"{question}? {tag}", [label, NOT_YET], consents)
+    question = f"{question}? Publishing would also {item.preview.act}, and open its pull request. {tag}"
+    return Dialog(question, [label, f"{label} and publish", NOT_YET], f"N {consents}".strip())

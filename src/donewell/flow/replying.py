@@ -1,7 +1,7 @@
 """The two ends of a subagent's work: the brief that it is handed, and the reply that it leaves."""
 
-from donewell.flow.items import open_item
-from donewell.flow.stages import ROLES
+from donewell.flow.briefs import roles_at
+from donewell.flow.items import one_at_a_time, open_item
 from donewell.flow.steps import row_for
 from donewell.project.errors import DwError
 from donewell.project.replies import MAX_REPLY_CHARACTERS, Reply, is_expecting_replies, keep_reply
@@ -11,33 +11,51 @@ from donewell.project.snapshot import take_snapshot
 
 def brief_for_role(repo: Repo, role: str | None = None) -> str | None:
     """None unless the open item's step is a role's, and this role's if one is given."""
-    item = open_item(repo)
+    with one_at_a_time(repo):
+        item = open_item(repo)
     step = row_for(item, take_snapshot(repo)).step if item else ""
-    if not item or step not in ROLES or role not in (None, ROLES[step]):
+    roles = roles_at(step, item) if item else []
+    if not item or not roles or role not in (None, *roles):
         return None
-    if step == item.unit_step:
-        from donewell.flow.build.assignment import assignment
+    if step != item.unit_step:
+        from donewell.flow.review_steps import reviewers_brief
 
-        return assignment(repo, item)
-    from donewell.flow.review_steps import reviewers_brief
+        return reviewers_brief(repo, item)
+    if roles[1:] and not role:
+        raise DwError(
+            f"several roles share this step. Name yours: `dw brief {'` or `dw brief '.join(roles)}`."
+        )
+    from donewell.flow.build.assignment import assignment
 
-    return reviewers_brief(item)
+    return assignment(repo, item, role or roles[0])
 
 
 def take_reply(repo: Repo, agent: str, lens: str, text: str, *, relayed: bool = False) -> None:
     """Raises, in words for the subagent, when the reply cannot stand."""
     from donewell.project.secrets import scrub
 
+    with one_at_a_time(repo):
+        item = open_item(repo)
     if not is_expecting_replies(repo):
         raise DwError("no step or review waits for a reply. See `dw next`.")
     if len(text) > MAX_REPLY_CHARACTERS:
         raise DwError(f"the reply is over {MAX_REPLY_CHARACTERS:,} characters. Keep what matters most.")
-    snapshot, item = take_snapshot(repo), open_item(repo)
-    step = row_for(item, snapshot).step if item else ""
-    is_the_units = bool(item and step == item.unit_step and ROLES.get(step) == agent)
-    keep_reply(repo, Reply(agent, "" if is_the_units else lens, scrub(text), snapshot.identity, relayed))
-    if item and item.build and is_the_units and step != "audit":
-        from donewell.flow.build.report import fault_in
+    snapshot, text = take_snapshot(repo), scrub(text)
+    if (
+        not item
+        or not item.build
+        or agent not in item.roles
+        or row_for(item, snapshot).step != item.unit_step
+    ):
+        keep_reply(repo, Reply(agent, lens, text, snapshot.identity, relayed))
+        return
+    from donewell.flow.build.report import attempt_in, fault_in
+    from donewell.flow.build.workplaces import work_in, workplace_of
 
-        if fault := fault_in(repo, item.build, text, snapshot.tree):
-            raise DwError(fault)
+    place = workplace_of(repo, agent) if item.roles[1:] else None
+    attempt, written = (
+        (own := work_in(place), own.paths) if place else attempt_in(repo, item.build, snapshot.tree)
+    )
+    keep_reply(repo, Reply(agent, "", text, attempt.tree if place else snapshot.identity, relayed))
+    if item.unit_step != "audit" and (fault := fault_in(text, attempt, written)):
+        raise DwError(fault)

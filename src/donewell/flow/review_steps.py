@@ -3,6 +3,7 @@
 from donewell.documents.reading import read_document
 from donewell.flow import events
 from donewell.flow.briefs import render
+from donewell.flow.gating import item_report
 from donewell.flow.item import Item
 from donewell.flow.result import Result, not_yet, refused
 from donewell.gate.verdict import Report
@@ -12,6 +13,7 @@ from donewell.project.replies import replies
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot
 from donewell.review.anchors import Anchors, CodeAnchors, PlanAnchors
+from donewell.review.briefing import write_brief, write_plan_brief
 from donewell.review.merging import merge
 from donewell.review.record import record_review, standing_review
 from donewell.review.remarks import Remark
@@ -32,22 +34,24 @@ def reviewers_for(repo: Repo, item: Item, report: Report) -> list[str]:
     return [choice.name for choice in choose_reviewers(change, tier=tier, risks=risks) if choice.selected]
 
 
-def reviewers_brief(item: Item) -> str:
+def reviewers_brief(repo: Repo, item: Item) -> str:
     """What every reviewer of this round is told, besides its lens."""
     if item.draft:
-        return render("role-plan-review", {"ask": item.started.ask, "plan": list(item.draft.documents)[-1]})
+        path = write_plan_brief(repo, read_document(repo, list(item.draft.documents)[-1]))
+        return render("role-review", {"path": path})
     assert item.gated
-    earlier = item.rounds.last.findings if item.rounds.last and item.rounds.open else ""
-    facts = {
-        "ask": item.started.ask,
-        "plan": f"Its plan is {item.build.planned.plan}." if item.build else "",
-        "diff": f"git diff {_read_from(item)[:12]} {_git_tree(item.gated.tree)[:12]}",
-        "findings": f"The gate has reported these, so do not repeat them:\n{item.gated.findings}"
-        if item.gated.findings
-        else "",
-        "earlier": render("role-review-again", {"findings": earlier}) if earlier else "",
-    }
-    return render("role-review", facts)
+    report, last = item_report(repo, item), item.rounds.last
+    standing = standing_review(repo, last.tree) if last and item.rounds.open else None
+    change = Change(repo, _read_from(item), _git_tree(item.gated.tree))
+    plan = f"\n\nIts plan is {item.build.planned.plan}." if item.build else ""
+    path = write_brief(
+        change,
+        about=f"The ask was: {item.started.ask}{plan}",
+        gate=report.findings if report else None,
+        earlier=standing.open_blocking if standing else [],
+        left_out=item.documents,
+    )
+    return render("role-review", {"path": path})
 
 
 def check_review(repo: Repo, item: Item, snapshot: Snapshot) -> Result:

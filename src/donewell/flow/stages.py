@@ -5,13 +5,20 @@ from typing import Literal
 Stage = Literal["brainstorm", "spec", "plan", "change"]
 THINKING: tuple[Stage, ...] = ("brainstorm", "spec", "plan")
 
-# The steps of one unit. `unit` stands for the first four where one agent does it all.
-UnitStep = Literal["red", "green", "refactor", "audit", "unit", "save"]
+# The steps of a build. `unit` stands for the first four where one agent does it all.
+UnitStep = Literal[
+    "red", "green", "refactor", "audit", "unit", "ux", "qa", "repair", "design-check", "docs", "save"
+]
 ROLES = {
     "red": "test-writer",
     "green": "implementer",
     "refactor": "implementer",
     "audit": "reviewer",
+    "ux": "designer",
+    "qa": "qa",
+    "repair": "implementer",
+    "design-check": "designer",
+    "docs": "writer",
     "plan-review": "reviewer",
     "review": "reviewer",
 }

@@ -7,7 +7,7 @@ from donewell.flow.item import Item
 from donewell.flow.items import create_item, one_at_a_time, open_item
 from donewell.flow.stages import Stage
 from donewell.flow.steps import Step, next_step
-from donewell.flow.work import checked_text, enter_stage
+from donewell.flow.work import MAX_TEXT_CHARACTERS, checked_text, enter_stage
 from donewell.gate.subject import NotSetUp, Request, Subject
 from donewell.gate.tiers import floor_of_ask
 from donewell.project.base import Base
@@ -24,15 +24,29 @@ def start(
     ask = checked_text(ask, "the ask")
     if plain := " ".join(word for word in ask.split(" ") if word.lower() != "output:html").strip():
         ask, output = plain, output if plain == ask else "html"
+    ask, ticket = _from_its_ticket(repo, ask)
     with one_at_a_time(repo):
         if item := open_item(repo):
             if (item.started.ask, item.started.only) == (ask, only):
                 return next_step(repo, item)
             raise still_open(item)
-        started = replace(opening(repo, ask, folder, tier, only), output=output)
+        started = replace(opening(repo, ask, folder, tier, only), output=output, ticket=ticket)
         item = create_item(repo, _with_what_is_known(repo, started) if only or started.tier >= 2 else started)
         enter_stage(repo, item)
+    if ticket and not only:
+        from donewell.flow.tracking import tell_tracker
+
+        tell_tracker(repo, ticket, "started")  # what does not arrive waits for the next sync
     return next_step(repo, item)
+
+
+def _from_its_ticket(repo: Repo, ask: str) -> tuple[str, str | None]:
+    if " " in ask:
+        return ask, None
+    from donewell.flow.tracking import ticket_as_ask
+
+    ticket = ticket_as_ask(repo, ask)
+    return (ticket.ask[:MAX_TEXT_CHARACTERS], ticket.id) if ticket else (ask, None)
 
 
 def still_open(item: Item) -> DwError:

@@ -5,11 +5,10 @@ from typing import Literal, NamedTuple, Protocol
 
 import msgspec
 
-from donewell.flow.briefs import brief_for, documents_at, lenses_at, render
+from donewell.flow.briefs import brief_for, documents_at, lenses_at, render, roles_at
 from donewell.flow.item import Item
 from donewell.flow.items import current_item
 from donewell.flow.questions import dialog_for
-from donewell.flow.stages import ROLES
 from donewell.project.dialog import Dialog
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot, take_snapshot
@@ -57,8 +56,12 @@ def _awaits_fixes(item: Item, now: Now) -> bool:
     )
 
 
+def _awaits_preview(item: Item, now: Now) -> bool:
+    return bool(_verdict(item, now) and item.gated and item.gated.has_remote and not item.preview)
+
+
 def _has_the_go(item: Item, now: Now) -> bool:
-    is_approved = item.gated and item.gated.code == item.approved_code
+    is_approved = item.go and item.go.code == item.go_code
     is_settled = not _awaits_review(item, now) and not _awaits_fixes(item, now) and not item.unit_step
     return bool(_verdict(item, now) and is_approved and is_settled)
 
@@ -91,9 +94,11 @@ TABLE = (
     # Building
     Row("survey", "agent", _has_moved),
     *map(_unit_is_at, ("red", "green", "refactor", "audit", "unit")),
+    *map(_unit_is_at, ("ux", "qa", "repair", "design-check", "docs")),
     # Shipping
     Row("review", "agent", _awaits_review),
     Row("fix", "agent", _awaits_fixes),
+    Row("preview", "agent", _awaits_preview),
     Row("go", "person", lambda item, now: _verdict(item, now) == "pass"),
     Row("unverified", "person", lambda item, now: _verdict(item, now) == "incomplete"),
     Row("gate", "agent", lambda item, _: item.gated is not None),
@@ -107,6 +112,7 @@ class Step(msgspec.Struct, frozen=True, kw_only=True):
     step: str = "none"
     actor: Actor = "none"
     role: str | None = None
+    roles: list[str] = []  # with `role` first. Several work side by side
     lenses: list[str] = []  # one subagent of the role for each
     unit: str | None = None
     brief: str
@@ -126,6 +132,7 @@ def next_step(repo: Repo, item: Item | None = None) -> Step:
         return Step(brief=render("none", {}))
     now = take_snapshot(repo) if item.is_open else Snapshot()
     row = row_for(item, now)
+    roles = roles_at(row.step, item)
     dialog = dialog_for(row.step, item)
     return Step(
         item=item.id,
@@ -133,7 +140,8 @@ def next_step(repo: Repo, item: Item | None = None) -> Step:
         step=row.step,
         actor=row.actor,
         brief=brief_for(row.step, item, now.identity, dialog),
-        role=ROLES.get(row.step),
+        role=roles[0] if roles else None,
+        roles=roles,
         lenses=lenses_at(row.step, item),
         unit=item.build.unit.id if item.build and item.build.unit else None,
         ask=item.started.ask,

@@ -18,6 +18,8 @@ from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot, take_snapshot
 
 MAX_TEXT_CHARACTERS = 20_000
+_THE_ENGINES_OWN = ("save", "preview")  # steps that need nobody, and so follow at once
+_CLEARED_TO_PUBLISH = Result([])
 
 
 class Progress(NamedTuple):
@@ -44,10 +46,17 @@ def done(repo: Repo, message: str | None = None, watcher: Watcher | None = None)
             raise DwError("the work item changed while its checks ran. See `dw next`.")
         for event in result.events:
             record(repo, latest, event)
-        is_handed_over = any(isinstance(event, events.HandedOver) for event in result.events)
-        if is_handed_over and latest.unit_step == "save" and not latest.asked:
-            return _save(repo, latest)
-        return Progress(next_step(repo, latest), _exit_code(result, latest), result.report, result.remark)
+        if result is _CLEARED_TO_PUBLISH:
+            return _commit(repo, latest, snapshot)
+        progress = Progress(next_step(repo, latest), _exit_code(result, latest), result.report, result.remark)
+    is_merged = result.events and isinstance(result.events[-1], events.LanesMerged)
+    if is_merged or (progress.step.step in _THE_ENGINES_OWN and result.events and not latest.failed_attempts):
+        then = done(repo, None, watcher)
+        remark = " ".join(filter(None, [progress.remark, then.remark]))
+        return then._replace(
+            exit_code=then.exit_code or progress.exit_code, report=result.report, remark=remark
+        )
+    return progress
 
 
 def _act(repo: Repo, item: Item, step: str, snapshot: Snapshot, message: str | None) -> Progress | None:
@@ -63,11 +72,8 @@ def _act(repo: Repo, item: Item, step: str, snapshot: Snapshot, message: str | N
         return Progress(next_step(repo, item))
     if step == "save" and item.build and item.build.handed == snapshot.tree:
         return _save(repo, item)
-    if step == "commit" and message in (None, item.message):
-        from donewell.flow.commit import commit
-
-        committed = commit(repo, item, snapshot)
-        return Progress(next_step(repo, item), 0 if committed else 1)
+    if step == "commit" and message in (None, item.message) and not (item.go and item.go.publishes):
+        return _commit(repo, item, snapshot)
     return None
 
 
@@ -80,9 +86,18 @@ def _check(
 
         return survey(repo, item, snapshot, watcher)
     if step == item.unit_step:
-        from donewell.flow.build.handover import Handover
+        from donewell.flow.build.handover import check_handover
 
-        return Handover(repo, item, snapshot, watcher).check()
+        return check_handover(repo, item, snapshot, watcher)
+    if step in ("preview", "commit") and message in (None, item.message):
+        from donewell.flow.publishing import fault_of_a_fresh_gate, preview
+
+        if step == "preview":
+            return preview(repo, item, snapshot)
+        fault = fault_of_a_fresh_gate(repo, item, snapshot, watcher)
+        return (
+            Result([events.Reopened("change", ""), events.Refused(fault)]) if fault else _CLEARED_TO_PUBLISH
+        )
     if step in ("review", "plan-review"):
         from donewell.flow.review_steps import check_review
 
@@ -92,6 +107,16 @@ def _check(
     from donewell.flow.finishing import finish
 
     return finish(repo, item, snapshot, message, watcher)
+
+
+def _commit(repo: Repo, item: Item, snapshot: Snapshot) -> Progress:
+    if item.go and item.go.publishes:
+        from donewell.flow.publishing import commit_and_publish as commit
+    else:
+        from donewell.flow.commit import commit
+
+    is_made = commit(repo, item, snapshot)
+    return Progress(next_step(repo, item), 0 if is_made else 1)
 
 
 def _save(repo: Repo, item: Item) -> Progress:

@@ -14,8 +14,8 @@ from donewell.project.repo import Repo
 _MOST_SCRIPT_BYTES = 100_000
 
 
-def add_worktree(repo: Repo, name: str, *, branch: str | None = None, at: str = "HEAD") -> Repo:
-    """On a new branch, or detached. It lies outside the checkout, where no tool of the project finds it."""
+def add_worktree(repo: Repo, name: str | Path, *, branch: str | None = None, at: str = "HEAD") -> Repo:
+    """On a new branch, or detached. Given only a name, it lies where no tool of the project finds it."""
     if not (commit := repo.resolve(f"{at}^{{commit}}")):
         raise DwError("a worktree starts from a commit, and there is none yet. Make the first commit.")
     root = _home(repo) / name

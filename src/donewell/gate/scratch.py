@@ -11,10 +11,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from donewell.guard.roles import WORKPLACES
 from donewell.project import store
 from donewell.project.environment import find_virtualenv
 from donewell.project.findings import digest
-from donewell.project.repo import Repo
+from donewell.project.repo import ENGINE_IDENTITY, Repo
 from donewell.project.snapshot import BYPRODUCTS
 
 _UNUSED_SECONDS = 7 * 86_400
@@ -22,8 +23,7 @@ _COPIED_BYTES = 50_000_000  # ignored files past this are linked instead
 _WARM_CACHES = ("__pycache__", ".mypy_cache", ".ruff_cache", "/target", ".tox")
 # Built from the working tree's source. In a tree with other source they would stand in for it.
 _BUILD_OUTPUT = {"dist", "build", "out", "target", "coverage", "htmlcov", "_build", "site"}
-_BUILD_OUTPUT |= {".next", ".nuxt", ".output", ".turbo", ".cache", ".nox", ".claude", ".idea"}
-_IDENTITY = ("-c", "user.name=Donewell", "-c", "user.email=donewell@example.invalid")
+_BUILD_OUTPUT |= {".next", ".nuxt", ".output", ".turbo", ".cache", ".nox", ".claude", ".idea", WORKPLACES}
 
 
 @contextmanager
@@ -104,7 +104,7 @@ def _lay_out(repo: Repo, tree: str, root: Path) -> Repo:
         index=str(git_dir / "index"),
     )
     (git_dir / "HEAD").write_text(
-        scratch.git(*_IDENTITY, "commit-tree", "--no-gpg-sign", "-m", "scratch", tree)
+        scratch.git(*ENGINE_IDENTITY, "commit-tree", "--no-gpg-sign", "-m", "scratch", tree)
     )
     after = _files(scratch)
     drop_bytecode(str(root), [row.partition("\t")[2] for row in after - before] if before else [])

@@ -67,12 +67,13 @@ class Subject:
         self.checks = [check for check in self.policy.checks if check.folder in projects]
         if request.narrowed_to == "no tests":
             self.checks = [check for check in self.checks if check.kind != "test"]
-        self._surroundings: dict[str, str] = {}
+        self._surroundings: dict[tuple[str, str], str] = {}
 
     def surroundings(self, check: Check) -> str:
-        if check.label not in self._surroundings:
-            self._surroundings[check.label] = surroundings(self.repo, check)
-        return self._surroundings[check.label]
+        key = check.label, check.command
+        if key not in self._surroundings:
+            self._surroundings[key] = surroundings(self.repo, check)
+        return self._surroundings[key]
 
     @cached_property
     def subjects(self) -> list[str]:

@@ -6,7 +6,7 @@ from donewell.guard.checkout import Checkout
 from donewell.guard.effects import Effects, Run, text_on_disk
 from donewell.guard.paths import UNKNOWN, inside, readable, real
 from donewell.guard.policy import GuardPolicy
-from donewell.guard.roles import role_of
+from donewell.guard.roles import WORKPLACES, role_of
 
 TYPE_CHECKING = False  # hooks cannot afford to import `typing`
 if TYPE_CHECKING:
@@ -65,6 +65,8 @@ class Case:
         self.root = real(checkout.root if checkout else call.cwd)
         self.home = real(os.path.expanduser("~"))
         self.role = role_of(call.agent, policy.configured_roles)
+        if self.role and os.path.isdir(workplace := f"{self.root}/{WORKPLACES}/{self.role}"):
+            self.root = workplace
         self.folder = self.relative(real(call.cwd)) or ""
 
     @property
@@ -73,7 +75,7 @@ class Case:
 
     @property
     def step(self) -> list[str]:
-        """The role whose step it is, then the folders in which anyone may write. Empty for a free step."""
+        """The roles whose step it is, then the folders in which anyone may write. Empty for a free step."""
         path = self.checkout.local_state("item-step") if self.checkout else ""
         return text_on_disk(path).splitlines() if os.path.exists(path) else []
 

@@ -16,6 +16,7 @@ PATH_SETS = {
         docs/design-reviews/ docs/pipeline/ docs/backlog.md docs/design-system.md""",
 }
 _SPOKEN = {"**": "everything", "@tests": "tests", "@docs": "docs", "@workflow": "specs, plans and reviews"}
+WORKPLACES = ".dw-lanes"  # holds a worktree for each role that works beside another
 READ_ONLY = ("locator", "researcher", "reviewer")
 _PRODUCT = ["**", "!@tests", "!@workflow"]
 DEFAULT_LANES: dict[str, list[str]] = {

@@ -22,6 +22,12 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+ENGINE_IDENTITY = (
+    "-c",
+    "user.name=Donewell",
+    "-c",
+    "user.email=donewell@example.invalid",
+)  # for scratch commits
 
 
 class GitError(DwError):
@@ -103,6 +109,15 @@ class Repo(Checkout):
                 blobs.append(None)
             position = end + 1
         return blobs
+
+    def exclude(self, pattern: str) -> None:
+        """Have git ignore it through its private list, so that no file of the project changes."""
+        path = os.path.join(self.common_dir, "info", "exclude")
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "a+b") as file:
+            file.seek(0)
+            if pattern.encode() not in (text := file.read()).splitlines():
+                file.write(b"\n" * (text[-1:] not in (b"", b"\n")) + pattern.encode() + b"\n")
 
     def operation_in_progress(self) -> str | None:
         present = os.listdir(self.git_dir)

@@ -70,15 +70,20 @@ def keep_all(repo: Repo, name: str, trees: Iterable[str]) -> None:
 
 
 def put_back(repo: Repo, source: str, now: str, paths: Collection[str]) -> str:
-    """Give files of the working tree, `now`, their state in `source`. Returns the ref that holds `now`."""
+    """As `write_files`. Returns the ref that keeps what was there."""
     ref = keep(repo, f"recovery/put-back-{now[:10]}", now)
+    write_files(repo, source, now, paths)
+    return ref
+
+
+def write_files(repo: Repo, source: str, now: str, paths: Collection[str]) -> None:
+    """Give files of the working tree, `now`, their state in `source`."""
     files = [file for file in Change(repo, source, now, renames=False).files if file.path in paths]
     for file in (file for file in files if not file.old):
         os.remove(os.path.join(repo.root, file.path))
     if existed := [file.path for file in files if file.old]:
         restore = ("--literal-pathspecs", "restore", f"--source={source}", "--pathspec-from-file=-")
         repo.git(*restore, "--pathspec-file-nul", stdin=os.fsencode("\0".join(existed)))
-    return ref
 
 
 def _merge(repo: Repo, ours: Entry | None, common: Entry | None, theirs: Entry | None) -> Entry | None:

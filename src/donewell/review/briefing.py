@@ -58,6 +58,7 @@ def write_brief(
     about: str = "",
     gate: Sequence[Finding] | None = None,
     earlier: Sequence[Remark] = (),
+    left_out: Sequence[str] = (),
     is_checked_out: bool = True,
     is_foreign: bool = False,
 ) -> str:
@@ -75,7 +76,9 @@ def write_brief(
         _about_the_earlier_round(earlier),
         f"## The diff\n\nNot shown: {listing(locks)}." if locks else "## The diff",
         "\n".join(
-            _numbered_diff(change, [*locks, *_earlier_reviews(change)], context=8 if is_checked_out else 40)
+            _numbered_diff(
+                change, [*locks, *left_out, *_earlier_reviews(change)], context=8 if is_checked_out else 40
+            )
         ),
     ]
     return _write(change.repo, parts)

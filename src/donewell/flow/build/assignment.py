@@ -1,6 +1,7 @@
 """The brief of the role whose step it is. It stays out of the main conversation."""
 
 import os
+from pathlib import Path
 
 from donewell import kit
 from donewell.documents.grammar import DECISIONS, EXCLUSIONS
@@ -10,7 +11,9 @@ from donewell.documents.specs import plan_criteria
 from donewell.documents.text import shortened
 from donewell.flow.briefs import render
 from donewell.flow.build.audit import to_be_judged
+from donewell.flow.build.papers import papers_of
 from donewell.flow.build.report import FORM
+from donewell.flow.build.workplaces import open_workplace
 from donewell.flow.item import Item
 from donewell.gate.binding import plan_key
 from donewell.gate.syntax.signatures import signatures_in
@@ -24,37 +27,64 @@ _MOST_SIGNATURES = 2_500
 _MOST_SECTION = 1_500
 
 
-def assignment(repo: Repo, item: Item) -> str:
+def assignment(repo: Repo, item: Item, role: str) -> str:
     build, step = item.build, item.unit_step
     assert build and build.unit and step
-    plan = read_document(repo, build.planned.plan)
-    if not (unit := next((unit for unit in plan.live_units if unit.id == build.unit.id), None)):
+    plan, papers = read_document(repo, build.planned.plan), papers_of(item.id)
+    unit = next((unit for unit in plan.live_units if unit.id == build.unit.id), None)
+    if build.unit.is_the_plans and not unit:
         raise DwError(f"{plan.path} was edited after its approval. See `dw next`.")
     written = Change(repo, build.unit_start, build.handed).paths
-    criteria = [each for each in plan_criteria(repo, plan) if each.id in unit.criteria]
-    judged = to_be_judged(repo, plan, unit)
+    criteria = [each for each in plan_criteria(repo, plan) if not unit or each.id in unit.criteria]
+    since = build.unit_start if unit else item.base.tree
+    has_ux = os.path.exists(os.path.join(repo.root, papers.ux))
     facts = {
-        "unit": _section(plan, unit),
+        **papers._asdict(),
+        "ask": shortened(item.started.ask, _MOST_SECTION),
         "plan": plan.path,
         "criteria": "\n".join(f"- {each.id}: {each.text}" for each in criteria),
-        "covers": f"Covers {plan_key(plan)} {unit.criteria[0] if unit.criteria else unit.id}",
+        "covers": f"Covers {plan_key(plan)} {criteria[0].id if criteria else 'AC1'}",
         "decisions": _excerpt(plan, *DECISIONS),
         "exclusions": _excerpt(plan, *EXCLUSIONS),
-        "signatures": _signatures(repo, unit) if step == "red" else "",
-        "tests": listing([path for path in written if kind_of(path) == "test"], 10),
-        "diff": f"git diff {build.unit_start[:12]} {build.handed[:12]} -- . ':!docs'",
-        "judged": ", ".join(judged),
-        "lens": kit.lens_text("spec-audit") if step == "audit" else "",
+        "tests": listing([path for path in written if kind_of(path) == "test"], 10) or "the project's suite",
+        "diff": f"git diff {since[:12]} {build.handed[:12]} -- . ':!docs'",
         "deviations": "\n".join(f"The person accepted this deviation. {text}" for text in build.deviations),
+        "found": build.found.text,
+        "again": render("role-qa-again", papers._asdict()) if build.found.text else "",
+        "in_a_browser": render("role-browser", papers._asdict()) if build.unit.has_ui else "",
+        "by_the_spec": f"The interface follows {papers.ux}, and uses the design tokens."
+        * (has_ux and build.unit.has_ui),
+        "pictures": _pictures(repo, papers.evidence),
+        "workplace": _workplace(repo, item, role),
         "note": f"From the last attempt:\n{item.note}" if item.note else "",
         "report": render("role-report", {"form": FORM}),
+        **(_of_the_unit(repo, plan, unit, step) if unit else {}),
     }
     return render(f"role-{step}", facts)
 
 
-def _section(plan: Document, unit: Unit) -> str:
-    section = next(section for section in plan.sections if section.line == unit.line)
-    return f"{unit.id}: {unit.title}\n\n{shortened(section.text, 2 * _MOST_SECTION)}"
+def _of_the_unit(repo: Repo, plan: Document, unit: Unit, step: str) -> dict[str, str]:
+    text = "\n".join(plan.text.split("\n")[unit.line : unit.end]).strip()
+    return {
+        "unit": f"{unit.id}: {unit.title}\n\n{shortened(text, 2 * _MOST_SECTION)}",
+        "signatures": _signatures(repo, unit) if step == "red" else "",
+        "judged": ", ".join(to_be_judged(repo, plan, unit)),
+        "lens": kit.lens_text("spec-audit"),
+    }
+
+
+def _workplace(repo: Repo, item: Item, role: str) -> str:
+    if not item.roles[1:]:
+        return ""
+    others = " and the ".join(other for other in item.roles if other != role)
+    return render("role-workplace", {"root": open_workplace(repo, role).root, "others": others, "role": role})
+
+
+def _pictures(repo: Repo, folder: str) -> str:
+    found = sorted(repo.relative(path) for path in Path(repo.root, folder).glob("*/screenshot*.png"))
+    if not found:
+        return "No browser could show the app, so judge from the source, and say so in your review."
+    return f"Look at these pictures: {', '.join(found)}. Beside them are `dom.html` and `browse.json`."
 
 
 def _excerpt(plan: Document, *names: str) -> str:

@@ -2,9 +2,10 @@
 
 import re
 
-from donewell.documents.model import Document, Unit
 from donewell.documents.reading import read_document
 from donewell.flow import events
+from donewell.flow.build.lineup import line_up
+from donewell.flow.guard_policy import policy_here
 from donewell.flow.item import Item
 from donewell.flow.items import record
 from donewell.flow.messages import subject_line, type_of_ask
@@ -13,12 +14,9 @@ from donewell.gate.subject import Request, Subject
 from donewell.project.base import default_branch
 from donewell.project.change import Change
 from donewell.project.committing import bring_index_along, commit_tree, refuse_during_git_operation
-from donewell.project.kinds import kind_of
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot
 from donewell.project.trees import edit_tree
-
-_ONE_AGENT = re.compile(r"\W*agents?\W*(one|1|single)\b", re.IGNORECASE)
 
 
 def prepare(repo: Repo, item: Item) -> None:
@@ -36,7 +34,7 @@ def prepare(repo: Repo, item: Item) -> None:
     planned = events.Planned(
         plan=plan.path,
         tree=subject.snapshot.tree,
-        units=_units(plan, change_type),
+        units=line_up(plan, change_type, item.tier, policy_here(repo)),
         change_type=change_type,
         message=subject_line(change_type, "", title),
         branch=branch,
@@ -71,25 +69,3 @@ def _commit_documents(repo: Repo, item: Item, snapshot: Snapshot, subject: str) 
             return
     if item.committing and item.committing.tree == tree:
         bring_index_along(repo, item.committing.parent_tree, tree)
-
-
-def _units(plan: Document, change_type: str) -> list[events.PlannedUnit]:
-    sections = {section.line: section for section in plan.sections}
-    units = plan.live_units
-    return [
-        events.PlannedUnit(
-            unit.id,
-            unit.title,
-            unit.files,
-            is_solo=_has_no_red(unit, change_type)
-            or any(_ONE_AGENT.match(block.text) for block in sections[unit.line].blocks),
-            ends_phase=bool(after and unit.phase and after.phase != unit.phase),
-        )
-        for unit, after in zip(units, [*units[1:], None], strict=False)
-    ]
-
-
-def _has_no_red(unit: Unit, change_type: str) -> bool:
-    """A refactoring, or a unit of docs, settings or tests alone, has no test that could fail first."""
-    has_code = any(kind_of(path) in ("source", "asset") for path in unit.files) or not unit.files
-    return change_type not in ("feat", "fix") or not has_code

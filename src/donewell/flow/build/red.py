@@ -30,13 +30,14 @@ _MISSING = re.compile(
 _MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([^']+)'")
 
 
-def red_fault(prover: Prover, unit: Unit) -> str:
+def red_fault(prover: Prover, unit: Unit, *, marks_every_criterion: bool) -> str:
+    """What shows only on a page is left for QA to test."""
     trial = prover.trial
     if not trial.suites or not trial.written.new.changed_files:
         return _without_results(prover, unit)
     if not (tests := trial.written.tests):
         return "There is no new test, or its file does not parse. Write one for each criterion."
-    if uncovered := _uncovered(prover, unit):
+    if marks_every_criterion and (uncovered := _uncovered(prover, unit)):
         comment = f"Covers {plan_key(prover.plan)} {uncovered[0]}"
         return f"No test is marked for {listing(uncovered)}. Put a comment above each, such as `{comment}`."
     results = trial.before(tests, mended=False)

@@ -17,6 +17,13 @@ from donewell.project.policy import contains
 from donewell.project.repo import Repo
 from donewell.project.trees import transplant
 
+_OF_THE_TEAM = {
+    "ux": "specify the interface",
+    "qa": "try the feature as a user would",
+    "design-check": "check the interface against its spec",
+    "docs": "describe the new feature",
+}
+
 
 def save_unit(repo: Repo, item: Item) -> None:
     """Commits the tree that passed the last hand-over. Safe to run again after a kill at any point."""
@@ -74,6 +81,12 @@ def _message(repo: Repo, item: Item, build: Build, unit: events.PlannedUnit) -> 
     changed = Change(repo, build.unit_start, build.handed).paths
     paths = [path for path in changed if path not in item.documents and not path.startswith(tuple(NOTES))]
     kinds = {kind_of(path) for path in paths}
+    if not unit.is_the_plans:
+        change_type = "fix" if "source" in kinds else "test" if "test" in kinds else "docs"
+        subject = subject_line(change_type, unit.id.lower(), _OF_THE_TEAM[unit.first])
+        return "\n\n".join([subject, *build.deviations, f"Work-item: {item.id}"]).replace(
+            "docs(docs)", "docs", 1
+        )
     change_type = "docs" if kinds == {"docs"} else "test" if kinds == {"test"} else build.planned.change_type
     stated = [place.rstrip("/") for place in unit.files]
     beyond = [

@@ -1,12 +1,19 @@
 """How far an approved plan has been built, folded from the item's events."""
 
+from collections import Counter
+
 from donewell.flow import answers, events
-from donewell.flow.stages import UnitStep
+from donewell.flow.stages import ROLES, UnitStep
 
 ATTEMPTS_PER_ROLE = 2
-_AUDITS = 2  # the first, and one retry
 _RELAPSES = 2
-_AFTER: dict[UnitStep, UnitStep] = {"red": "green", "green": "refactor", "refactor": "audit"}
+_AFTER: dict[UnitStep, UnitStep] = {"red": "green", "green": "refactor", "refactor": "audit", "repair": "qa"}
+# A step that finds something sends the work back. step: where to, and how often before a person is asked
+_LOOPS: dict[UnitStep, tuple[UnitStep, int]] = {
+    "audit": ("red", 1),
+    "qa": ("repair", 2),
+    "design-check": ("repair", 2),
+}
 
 
 class Build:
@@ -23,16 +30,12 @@ class Build:
         self.planned, self.head, self.needs_survey = planned, planned.head, planned.needs_survey
         self.handed = planned.tree  # as the present step found it, so its tests are the frozen ones
         self.seen = planned.tree  # as the present attempt found it
+        self.finished -= self._checks_of_the_whole
         self._begin_unit()
 
     @property
     def unit(self) -> events.PlannedUnit | None:
         return next((unit for unit in self.planned.units if unit.id not in self.finished), None)
-
-    def step(self, tier: int) -> UnitStep | None:
-        if not (unit := self.unit):
-            return None
-        return "unit" if self._step != "save" and (unit.is_solo or tier < 2) else self._step
 
     @property
     def trees(self) -> list[str]:
@@ -40,8 +43,26 @@ class Build:
         withheld = (tree for unit in self.withheld for tree in (unit.before, unit.tree))
         return [self.unit_start, self.handed, self.seen, *withheld]
 
+    def step(self, tier: int) -> UnitStep | None:
+        if not self.unit:
+            return None
+        return "unit" if self._step != "save" and tier < 2 else self._step
+
+    def roles(self, tier: int) -> list[str]:
+        """More than one work side by side."""
+        step = self.step(tier)
+        lanes = (
+            self.found.owners
+            if step == "repair"
+            else self.unit.lanes
+            if self.unit and step == "green"
+            else []
+        )
+        return lanes or ([ROLES[step]] if step in ROLES else [])
+
     def go_back_to(self, step: UnitStep) -> None:
-        self._step, self.audits = step, 0
+        self._step, self.is_merged = step, False
+        self.loops: Counter[UnitStep] = Counter()
 
     def apply(self, event: events.ItemEvent) -> events.Asked | None:
         """Returns the question that a used-up budget ends in."""
@@ -50,6 +71,8 @@ class Build:
                 return self._take_handover(event)
             case events.Surveyed():
                 return self._take_survey(event)
+            case events.LanesMerged():
+                self.is_merged = True
             case events.UnitFinished():
                 self.finished.add(event.unit)
                 self.withheld += [event] if event.is_withheld else []
@@ -61,40 +84,63 @@ class Build:
             case events.BaseMoved(_, unit_start, handed) if unit_start and handed:
                 self.unit_start, self.handed = unit_start, handed
             case events.Asked(tree=str(tree)) | events.Refused(tree=str(tree)):
-                self.seen = tree
+                self.seen, self.is_merged = tree, False
+            case events.TierSet(tier) if tier < 2 and self.unit:  # no subagents, so no team
+                was_the_teams = not self.unit.is_the_plans
+                self.finished |= {unit.id for unit in self.planned.units if not unit.is_the_plans}
+                if was_the_teams:
+                    self._begin_unit()
         return None
 
     def take_answer(self, asked: events.Asked, answer: str) -> None:
+        self.has_red_tests = False  # the person has been heard, so QA may correct a test of its own
         match asked.topic, answer:
             case "deviation", _:
                 self.deviations += filter(None, [answers.deviation_in(asked.text, answer)])
             case "paths", answers.ACCEPT:
                 self.accepted_paths.update(asked.paths)
             case "tests", answers.REWRITE:
-                self.go_back_to("red")
-            case "audit", answers.GO_ON:
-                self.deviations.append(" ".join(f"Left out, as the person chose: {self.missing}".split()))
+                self.go_back_to("qa" if self._step == "repair" else "red")
+            case "loop", answers.GO_ON:
+                left = " ".join(f"Left out, as the person chose: {self.found.text}".split())
+                self.deviations.append(left)
+                self.notices.append(f"notice: {left}")
                 self._step = "save"
 
+    @property
+    def _checks_of_the_whole(self) -> set[str]:
+        """They hold only for the units as they were."""
+        return {unit.id for unit in self.planned.units if unit.first in ("qa", "design-check", "docs")}
+
     def _begin_unit(self) -> None:
-        self.go_back_to("red")
+        self.go_back_to(self.unit.first if self.unit else "save")
         self.deviations: list[str] = []
         self.accepted_paths: set[str] = set()
-        self.missing = ""
+        self.found = events.Found("")
+        self.has_red_tests = False
 
     def _take_handover(self, handover: events.HandedOver) -> events.Asked | None:
+        step, self.is_merged = handover.step, False
         self.handed = self.seen = handover.tree
         self.notices = list(dict.fromkeys([*self.notices, *handover.notices]))
-        self._step = "red" if handover.missing else _AFTER.get(handover.step, "save")
-        if handover.step == "audit":
-            self.audits, self.missing = self.audits + 1, handover.missing
-        if handover.missing and self.audits >= _AUDITS:
-            return events.Asked(f"After a retry, the audit still misses this: {self.missing}", "audit")
-        return None
+        self.has_red_tests = handover.has_red_tests
+        if not handover.found:
+            was_a_regression_run = step == "qa" and self.unit and self.unit.first == "design-check"
+            self._step = "design-check" if was_a_regression_run else _AFTER.get(step, "save")
+            return None
+        self.found, (self._step, most) = handover.found, _LOOPS[step]
+        self.loops[step] += 1
+        if self.loops[step] <= most:
+            return None
+        tries = "a retry" if most == 1 else "two rounds of fixes"
+        return events.Asked(f"After {tries}, the {step} step still finds this: {self.found.text}", "loop")
 
     def _take_survey(self, survey: events.Surveyed) -> events.Asked | None:
-        before, undone = self.unit, self.finished - set(survey.done)
-        self.finished, self.head, self.needs_survey = set(survey.done), survey.head, False
+        before, of_the_plan = self.unit, {unit.id for unit in self.planned.units if unit.is_the_plans}
+        undone = self.finished & of_the_plan - set(survey.done)
+        self.finished = self.finished - of_the_plan - (self._checks_of_the_whole if undone else set())
+        self.finished |= set(survey.done)
+        self.head, self.needs_survey = survey.head, False
         if self.unit != before:
             self._begin_unit()
         self.relapses += bool(undone)

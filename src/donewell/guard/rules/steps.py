@@ -4,9 +4,9 @@ import os
 
 from donewell.guard.ask_git import ask_git
 from donewell.guard.case import Case, Objection
-from donewell.guard.effects import Access
+from donewell.guard.effects import Access, Run
 from donewell.guard.paths import UNKNOWN, inside
-from donewell.guard.roles import includes
+from donewell.guard.roles import WORKPLACES, includes
 from donewell.guard.sensitive import is_regenerable
 
 _CODE = (".py", ".pyc", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".go", ".rs")
@@ -19,21 +19,28 @@ _BLIND = (
 
 
 def objections(case: Case) -> list[Objection]:
-    role, *folders = case.step
-    if case.role == role == "test-writer" and _reads_the_implementation(case):
+    named, *folders = case.step
+    roles = named.split()
+    if case.role == named == "test-writer" and _reads_the_implementation(case):
         return [Objection("step", "deny", _BLIND)]
-    if case.role and case.role == role:
-        return []  # its lane decides
-    if not (
-        path := next(filter(None, (_written(access, folders, case) for access in case.effects.changes)), None)
-    ):
+    if case.role in roles:  # its lane decides the rest
+        is_astray = any(_is_beside_its_worktree(access, case) for access in case.effects.changes)
+        return [Objection("step", "deny", f"Work only in your own worktree, {case.root}.")] * is_astray
+    if not (paths := [path for access in case.effects.changes if (path := _written(access, folders, case))]):
         return []
     reason = (
-        f"This step is the {role}'s, so nobody else changes {path}. See `dw next`."
-        if role
-        else f"{path} waits until the person has approved the design and the plan. See `dw next`."
+        f"This step is the {' and the '.join(roles)}'s, so nobody else changes {paths[0]}."
+        if roles
+        else f"{paths[0]} waits until the person has approved the design and the plan."
     )
-    return [Objection("step", "deny", f"{reason} For other work, they can type `/dw:approve pause`.")]
+    return [
+        Objection("step", "deny", f"{reason} See `dw next`. For other work, the person can pause the item.")
+    ]
+
+
+def _is_beside_its_worktree(access: Access, case: Case) -> bool:
+    checkout, _, role = case.root.rpartition(f"/{WORKPLACES}/")
+    return role == case.role and inside(checkout, access.path) and not inside(case.root, access.path)
 
 
 def _written(access: Access, folders: list[str], case: Case) -> str | None:
@@ -46,7 +53,7 @@ def _written(access: Access, folders: list[str], case: Case) -> str | None:
 
 def _reads_the_implementation(case: Case) -> bool:
     for run in case.runs_of("git"):
-        named = [word.rpartition(":")[2] for word in run.arguments[1:] if "/" in word or "." in word]
+        named = [word.rpartition(":")[2] for word in run.arguments[1:] if not _is_a_revision(word, run)]
         is_narrow = named and all(includes(_OPEN_TO_TESTS, f"{name.rstrip('/')}/_") for name in named)
         is_summary = run.fits("git --stat|--name-only|--name-status|-l")
         if any(run.fits(f"git {pattern}") for pattern in _SHOWS_CODE) and not is_narrow and not is_summary:
@@ -58,10 +65,16 @@ def _reads_the_implementation(case: Case) -> bool:
     )
 
 
+def _is_a_revision(word: str, run: Run) -> bool:
+    """Or an option: anything that names no file."""
+    return ":" not in word and not os.path.lexists(run.path(word))
+
+
 def _is_implementation(access: Access, case: Case) -> bool:
     inner = case.relative(access.path)
     if inner is None:
         return inside(access.path, case.root) and os.path.isdir(access.path)
     if os.path.isdir(access.path) or inner.endswith(UNKNOWN):
         return not includes(_OPEN_TO_TESTS, f"{inner}/_".lstrip("/"))
-    return inner.endswith(_CODE) and not includes(_OPEN_TO_TESTS, inner)
+    is_its_own = case.policy.lets_write("test-writer", inner)  # Rust keeps tests beside the code
+    return inner.endswith(_CODE) and not is_its_own and not includes(_OPEN_TO_TESTS, inner)
