@@ -4,7 +4,7 @@ import os
 
 from donewell.flow import events
 from donewell.flow.item import Item
-from donewell.flow.phases import phases_of
+from donewell.flow.phases import Phase, phases_of
 from donewell.project.files import write_atomic
 from donewell.project.repo import Repo
 
@@ -14,11 +14,7 @@ def write_view(repo: Repo, item: Item) -> None:
     path = f"docs/pipeline/{item.id}.md"
     if not os.path.exists(os.path.join(repo.root, path)):
         repo.exclude(f"/{path}")
-    rows = [
-        f"- [{'x' if phase.state == 'done' else ' '}] {phase.name}{f': {phase.detail}' if phase.detail else ''}"
-        + " **(now)**" * (phase.state == "now")
-        for phase in phases_of(item)
-    ]
+    rows = map(_row, phases_of(item))
     asked = [f"- {_line(question)} **{_line(answer)}**" for question, answer in item.dialogue]
     asked += [f"- {_line(item.asked.text)} **Open.**"] if item.asked else []
     parts = [
@@ -33,6 +29,11 @@ def write_view(repo: Repo, item: Item) -> None:
     write_atomic(
         os.path.join(repo.root, path), ("\n\n".join(filter(None, parts)) + "\n").encode(errors="replace")
     )
+
+
+def _row(phase: Phase) -> str:
+    text = f"{phase.name}: {_line(phase.detail)}" if phase.detail else phase.name
+    return {"done": f"- [x] {text}", "now": f"- [ ] **{text}**", "ahead": f"- [ ] {text}"}[phase.state]
 
 
 def _standing(item: Item) -> str:

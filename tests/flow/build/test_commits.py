@@ -94,7 +94,8 @@ def test_blocking_findings_are_fixed_and_a_repeat_goes_to_the_person(box):
     assert "was no review" in review(box, "API Error: overloaded")["brief"]
     assert (review(box, HIGH.format(14))["step"], box.dw_json("done")["exit"]) == ("fix", 1)
     assert box.replace("calc.py", "a * 3", "int(a) * 3").dw_json("done")["step"] == "review"
-    assert "only the fixes" in box.dw("brief").stdout
+    box.dw("brief", check=True)
+    assert "The earlier round" in box.read(".git/donewell/review/brief.md")
     assert "same kind of fault" in review(box, HIGH.format(13))["dialog"]["question"]
     box.person("approve", "2")
     assert "It breaks on text" in box.dw_json("next")["brief"]
