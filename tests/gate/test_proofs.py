@@ -128,6 +128,15 @@ def test_a_new_test_of_a_copy_does_not_cover_the_function(box):
     assert [item["rule"] for item in levels(box.dw_json("gate"), "block")] == ["coverage/never-called"]
 
 
+def test_lines_whose_tests_need_another_platform_are_a_notice(box):
+    test = "import calc, pytest, sys\n@pytest.mark.skipif(sys.platform != 'sunos5', reason='zones')\n"
+    box = append(calculator(box), "calc.py", UNTESTED)
+    report = box.write({"tests/test_z.py": test + "def test_z():\n    assert calc.reduce(1, 1)\n"}).dw_json(
+        "gate"
+    )
+    assert (report["verdict"], rules(report)) == ("pass", ["red/skipped", "coverage/uncovered"])
+
+
 def test_coverage_spares_other_platforms_other_languages_and_a_project_that_opts_out(box):
     elsewhere = 'import sys\nif sys.platform == "win32":\n    A = 1\n    B = 2\n    C = 3\n'
     append(calculator(box), "calc.py", elsewhere).write({"page.js": "a();\nb();\nc();\nd();\n"})

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from donewell.gate.outcome import Outcome, Selection
 from donewell.gate.proofs.case import Case, Suite
-from donewell.gate.proofs.coverage.marks import MarkedFile, Statement
+from donewell.gate.proofs.coverage.marks import ELSEWHERE, MarkedFile, Statement
 from donewell.gate.proofs.written import Written
 from donewell.gate.syntax import nodes
 from donewell.gate.verdict import Judgement, gap, judged
@@ -41,7 +41,11 @@ def prove(case: Case) -> Judgement | None:
         if measure.missed and (not measure.is_enough or suite.green.seconds <= _QUICK_SUITE_SECONDS):
             measure.run(suite, None)
     reached, total = len(measure.seen), len(measure.seen) + len(measure.missed)
-    judgement = judged("coverage", _findings(measure), f"{reached:,} of {counted(total, 'changed line')}")
+    judgement = judged(
+        "coverage",
+        _findings(measure, _is_tested_elsewhere(written)),
+        f"{reached:,} of {counted(total, 'changed line')}",
+    )
     uncovered: dict[str, list[int]] = {}
     for number, (file, statement) in enumerate(measure.marks):
         if number not in measure.seen:
@@ -129,7 +133,14 @@ def _required(case: Case, file: ChangedFile) -> float:
     return case.lab.subject.policy.config_for(file.path).gate.coverage
 
 
-def _findings(measure: _Measure) -> list[Finding]:
+def _is_tested_elsewhere(written: Written) -> bool:
+    """Whether every new test needs another platform or version, so that it could cover nothing here."""
+    results = [result for suite in written.case.suites for result in written.results_in(suite)]
+    is_skipped = bool(results) and all(result.status == "skipped" for result in results)
+    return is_skipped and all(ELSEWHERE.search(nodes.text(test.skip)) for test in written.tests)
+
+
+def _findings(measure: _Measure, is_tested_elsewhere: bool) -> list[Finding]:
     if measure.spoiled and not measure.is_enough:
         remedy = "See why the tests do not pass in a fresh checkout, or set `coverage = 0` under [gate]."
         return [
@@ -158,7 +169,7 @@ def _findings(measure: _Measure) -> list[Finding]:
     return [
         finding(
             "coverage/uncovered",
-            "notice" if measure.is_enough else "block",
+            "notice" if measure.is_enough or is_tested_elsewhere else "block",
             f"{tests} executes the changed {'lines' if len(lines) > 1 else 'line'} {_ranges(lines)}",
             "" if measure.is_enough else remedy,
             path=file.path,

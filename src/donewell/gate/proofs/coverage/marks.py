@@ -15,7 +15,7 @@ from donewell.gate.syntax import nodes, parse
 from donewell.gate.syntax.model import function_name
 
 # Code that this machine, or a test run, is not meant to reach.
-_ELSEWHERE = re.compile(
+ELSEWHERE = re.compile(
     r"TYPE_CHECKING|__name__ *== *.__main__|sys\.(platform|version_info)|os\.name\b|platform\.system"
     r"|\bWIN\w*\b|\bPY_?\d|process\.platform|(require|import\.meta)\.main|runtime\.GO(OS|ARCH)|cfg!\("
 )
@@ -204,7 +204,7 @@ class MarkedFile:
         for outer in (node, *nodes.ancestors(node)):
             attribute = outer.prev_named_sibling
             if (
-                (outer != node and _ELSEWHERE.search(nodes.text(nodes.field(outer, "condition"))))
+                (outer != node and ELSEWHERE.search(nodes.text(nodes.field(outer, "condition"))))
                 or (attribute and attribute.type == "attribute_item" and "cfg" in nodes.text(attribute))
                 or (
                     outer.parent
