@@ -20,16 +20,25 @@ _PROGRAMS = (
 
 
 def find_browser(setting: str | None) -> str:
-    """The variable comes before the project's setting, because it belongs to this machine."""
     if not all(map(importlib.util.find_spec, ("playwright", "axe_playwright_python"))):
         remedy = "Install Donewell with its `browser` extra, as in `uv tool install 'donewell[browser]'`."
         raise Unavailable("no-browser", "Playwright is not installed", remedy)
-    named = os.environ.get(VARIABLE) or setting
-    for program in [os.path.expanduser(named)] if named else _PROGRAMS:
-        if path := shutil.which(program):
-            return os.path.abspath(path)
+    if path := installed_browser(setting):
+        return path
+    named = _named(setting)
     raise Unavailable(
         "no-browser",
         f"there is no browser at {named}" if named else "neither Chromium nor Chrome is on PATH",
         f"Install one, or name it in {VARIABLE}, or as `browser` under [app] in {CONFIG_NAME}.",
     )
+
+
+def installed_browser(setting: str | None) -> str | None:
+    named = _named(setting)
+    found = map(shutil.which, [os.path.expanduser(named)] if named else _PROGRAMS)
+    return next((os.path.abspath(path) for path in found if path), None)
+
+
+def _named(setting: str | None) -> str | None:
+    """The variable comes before the project's setting, because it belongs to this machine."""
+    return os.environ.get(VARIABLE) or setting

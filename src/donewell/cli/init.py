@@ -105,7 +105,7 @@ def _notes(plan: Plan) -> Iterator[str]:
         yield f"Could not read {path}, so nothing comes from it: {why}"
     for remedy, labels in _not_installed(plan).items():
         yield f"Not installed yet: {listing(labels)}. The gate is incomplete until you {remedy}."
-    if not any(check.kind == "test" for check in plan.policy.checks):
+    if not any(check.kind == "test" and not check.app for check in plan.policy.checks):
         yield 'No tests were found. If there are some, add `test = "..."` under [commands].'
     if len(plan.files) > 1 and plan.files[0].project.site.ignores_any(CONFIG_NAME):
         yield f"Git ignores {CONFIG_NAME}. With several projects, only files that git sees are in force."

@@ -30,8 +30,12 @@ def plan_key(plan: Document) -> str:
 
 
 def marks_of(test: Test) -> set[Mark]:
+    return marks_in(_said_about(test))
+
+
+def marks_in(lines: list[str]) -> set[Mark]:
     marks = set()
-    for line in _said_about(test):
+    for line in lines:
         named = _OF_A_PLAN.search(line)
         plan, text = named.groups() if named else ("", line.replace("_", " "))
         marks |= {Mark(plan, f"AC{number}") for number in numbered("AC", text)}

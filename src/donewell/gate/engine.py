@@ -147,7 +147,8 @@ class _Gate:
         from donewell.gate.proofs.case import Case, Suite
 
         finished = (check for check in checks if not _never_ran(self.judgements[check.label]))
-        runs = ((check, self.lab.on_change(check)) for check in finished)
+        # Steps files have no syntax tree and no coverage. The proofs ask `gate/browsing` about them.
+        runs = ((check, self.lab.on_change(check)) for check in finished if not check.app)
         suites = [Suite(check, green) for check, green in runs if green.tests is not None]
         case = Case(self.subject.change, self.lab, suites, self.subject.intent, self._rows, tier)
         judgement: Judgement | None = importlib.import_module(f"donewell.gate.proofs.{name}").prove(case)

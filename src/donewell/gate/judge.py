@@ -131,7 +131,8 @@ def _without_results(lab: Lab, check: Check, outcome: Outcome) -> list[Finding]:
             return [finding(check.name, "block", message, _fix_remedy(check), detail=outcome.tail)]
     if outcome.ending == "unreadable":
         return [
-            gap("report", check.label, outcome.problem, f"Run `{check.command}` to see why.", outcome.tail)
+            outcome.gap
+            or gap("report", check.label, outcome.problem, f"Run `{check.command}` to see why.", outcome.tail)
         ]
     remedy = f"Add a test, or check that `{check.command}` finds the tests and can load them."
     return [gap("no-tests", check.label, "the run executed no test", remedy, outcome.tail)]

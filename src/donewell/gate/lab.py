@@ -12,6 +12,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from donewell.gate.browsing import steps_tests
 from donewell.gate.commands import expand, missing_program, rewrites_files, without_fixing
 from donewell.gate.dependencies import replaces_installed_packages
 from donewell.gate.execute import execute
@@ -19,7 +20,7 @@ from donewell.gate.history import lacks_callers, save_callers
 from donewell.gate.launch import Launch, Runner
 from donewell.gate.outcome import Diagnostic, Outcome, Selection
 from donewell.gate.receipts import Receipts
-from donewell.gate.runners import runner_for
+from donewell.gate.runners import runner_for, unknown
 from donewell.gate.runners.python_path import add_probe
 from donewell.gate.scratch import bytecode_folder, drop_bytecode, scratch_tree, scratch_variables
 from donewell.gate.subject import Subject
@@ -48,10 +49,10 @@ class Lab:
         self._drop_stale_bytecode()
 
     def runner_of(self, check: Check) -> Runner:
-        return runner_for(check.command, self._expanded(check))
+        return unknown if check.app else runner_for(check.command, self._expanded(check))
 
     def can_select(self, check: Check) -> bool:
-        return self.runner_of(check).SELECTS
+        return bool(check.app) or self.runner_of(check).SELECTS
 
     def has_run(self, check: Check) -> bool:
         return bool(self._known(self._key(check, self.subject.identity, None, "working tree")))
@@ -162,6 +163,12 @@ class Lab:
         log = Path(self.repo.shared_state("logs", f"{name}.log"))
         try:
             seconds = min(seconds, self.deadline - time.monotonic())
+            if check.app:
+                from donewell.gate.browsing.running import run_steps
+
+                tree = self.subject.change.tree if place is self.repo else "HEAD"
+                paths = steps_tests(place, tree, self.subject.policy, check.folder)
+                return run_steps(self.repo, check.app, paths, launch, seconds, self.cancel)
             outcome = execute(check, launch, log, seconds, self.cancel, self._run_in(place, check, launch))
         finally:
             shutil.rmtree(reports, ignore_errors=True)

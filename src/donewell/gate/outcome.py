@@ -6,6 +6,8 @@ from typing import Literal
 
 import msgspec
 
+from donewell.project.findings import Finding
+
 # Failures that mean "this name is not there", whatever the code behind the name would do.
 _MISSING_NAME = re.compile(
     r"^(ImportError|ModuleNotFoundError|NameError|ReferenceError|BuildError)\b"
@@ -63,6 +65,7 @@ class Selection(msgspec.Struct, frozen=True):
 class Outcome(msgspec.Struct, kw_only=True, dict=True):
     ending: Literal["exited", "timeout", "cancelled", "missing-tool", "unreadable"]
     problem: str = ""  # the cause of a `missing-tool` or an `unreadable` ending
+    gap: Finding | None = None  # the whole story of an `unreadable` ending, where the run knows it
     exit_code: int = 0
     seconds: float = 0
     log: str | None = None

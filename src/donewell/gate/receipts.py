@@ -69,7 +69,7 @@ def engine_version() -> str:
         return digest(donewell.__version__, _stamps([donewell.__file__]))
     files = [
         os.path.join(folder, name)
-        for part in ("gate", "project")
+        for part in ("browser", "gate", "project")
         for folder, _, names in os.walk(os.path.join(package, part))
         for name in names
         if not name.endswith(".pyc")
@@ -84,6 +84,10 @@ def surroundings(repo: Repo, check: Check) -> str:
     words = re.findall(r"(?<![\w./=-])[A-Za-z][\w.+-]*|(?<!\S)/\S+", expand(check.command, folder))
     found = (shutil.which(word, path=environment["PATH"]) for word in {*words, *_TOOLCHAINS})
     programs = sorted(filter(None, found))
+    if check.app:
+        from donewell.browser.chromium import installed_browser
+
+        programs += filter(None, [installed_browser(check.app.browser)])
     declared = [name[1:] for name in check.inputs if name.startswith("$")]
     files = [
         os.path.join(folder, name)

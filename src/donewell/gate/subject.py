@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from donewell.gate.browsing import steps_tests
 from donewell.gate.intent import Intent, intent_of
 from donewell.gate.receipts import surroundings
 from donewell.project.base import Base, choose_base
@@ -65,6 +66,11 @@ class Subject:
         paths = [*self.change.paths, *self.snapshot.dirty_submodules]
         projects = _affected_projects(self.policy, paths, request.folder)
         self.checks = [check for check in self.policy.checks if check.folder in projects]
+        self.checks = [
+            check
+            for check in self.checks
+            if not check.app or steps_tests(repo, self.change.tree, self.policy, check.folder)
+        ]
         if request.narrowed_to == "no tests":
             self.checks = [check for check in self.checks if check.kind != "test"]
         self._surroundings: dict[tuple[str, str], str] = {}

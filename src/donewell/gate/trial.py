@@ -9,6 +9,7 @@ from functools import cached_property
 
 from donewell.documents.model import Criterion
 from donewell.gate.binding import marks_of
+from donewell.gate.browsing.proving import StepsTests
 from donewell.gate.lab import Lab
 from donewell.gate.outcome import Outcome, Selection, TestResult
 from donewell.gate.proofs.case import Case
@@ -38,7 +39,16 @@ class Trial:
     def __init__(self, lab: Lab, plan: str, paths: list[str]) -> None:
         self.lab, self.change = lab, lab.subject.change
         self.written = Written(Case(self.change, lab, [], "behaviour", []))
+        self.steps = StepsTests(lab)
         self._plan, self._paths = plan, paths
+
+    @cached_property
+    def bound_steps(self) -> dict[str, list[str]]:
+        """The steps files of each criterion."""
+        return self.steps.bound_to(self._plan)
+
+    def in_the_browser(self, criteria: list[str]) -> dict[str, BoundTest]:
+        return self.steps.evidence([path for name in criteria for path in self.bound_steps.get(name, [])])
 
     @cached_property
     def bound(self) -> dict[str, list[Test]]:
@@ -104,7 +114,15 @@ class Trial:
             criterion.id: self.bound.get(criterion.id, []) if self.suites else [] for criterion in criteria
         }
         evidence = self.evidence(list(dict.fromkeys(test for found in tests.values() for test in found)))
-        return [_trace(criterion, [evidence[test] for test in tests[criterion.id]]) for criterion in criteria]
+        seen = self.in_the_browser(list(tests))
+        return [
+            _trace(
+                criterion,
+                [evidence[test] for test in tests[criterion.id]]
+                + [seen[path] for path in self.bound_steps.get(criterion.id, [])],
+            )
+            for criterion in criteria
+        ]
 
     def command_now(self, command: str) -> Outcome:
         return self.lab.on_change(_as_check(command))

@@ -79,21 +79,34 @@ class Config(Table, frozen=True):
     dependencies: Dependencies = msgspec.field(default_factory=Dependencies)
     models: ModelSettings = msgspec.field(default_factory=ModelSettings)
 
+    @property
+    def all_commands(self) -> dict[str, str]:
+        return self.commands | ({self._steps_check: self.app.start} if self.app else {})
+
+    @property
+    def _steps_check(self) -> str:
+        """The name of the check that follows the steps files. A project may have a `browser` of its own."""
+        is_taken = "browser" in self.commands or self.checks.get("browser", CheckOptions()).command
+        return "browser-steps" if is_taken else "browser"
+
     def checks_in(self, folder: str) -> list[Check]:
         checks = []
-        for name in dict.fromkeys([*self.commands, *self.checks]):
+        commands = self.all_commands
+        for name in dict.fromkeys([*commands, *self.checks]):
             options = self.checks.get(name, CheckOptions())
-            kind = options.kind or _kind_named(name)
+            app = self.app if name == self._steps_check else None
+            kind = "test" if app else options.kind or _kind_named(name)
             checks.append(
                 Check(
                     name=name,
                     folder=folder,
-                    command=options.command or self.commands[name],
+                    command=options.command or commands[name],
                     kind=kind,
                     tier=_TIER_BY_KIND[kind] if options.tier is None else options.tier,
                     inputs=options.inputs,
                     report=options.report,
                     timeout=options.timeout,
+                    app=app,
                 )
             )
         return checks
@@ -116,7 +129,7 @@ def parse_config(text: str, source: str = CONFIG_NAME) -> Config:
 
         raise DwError(f"{source}: {describe_faults(data, Config)}") from None
     for name, options in config.checks.items():
-        if not options.command and name not in config.commands:
+        if not options.command and name not in config.all_commands:
             from donewell.project.config_faults import suggestion
 
             raise DwError(

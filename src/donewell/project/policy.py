@@ -29,8 +29,8 @@ class Policy(msgspec.Struct, frozen=True):
     def commands(self) -> list[str]:
         """Everything that a hook might run on this policy's word."""
         formatters = [command for config in self.projects.values() for command in config.format.values()]
-        for_apps = [command for app in self.apps.values() for command in (app.start, app.browser) if command]
-        return sorted({*formatters, *for_apps, *(check.command for check in self.checks)})
+        browsers = [app.browser for app in self.apps.values() if app.browser]
+        return sorted({*formatters, *browsers, *(check.command for check in self.checks)})
 
     @property
     def apps(self) -> dict[str, App]:

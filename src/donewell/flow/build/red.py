@@ -63,7 +63,8 @@ def _without_results(prover: Prover, unit: Unit) -> str:
 
 def _uncovered(prover: Prover, unit: Unit) -> list[str]:
     testable = {each.id for each in plan_criteria(prover.repo, prover.plan) if not each.needs_a_person}
-    return [name for name in prover.completed_by(unit) if name in testable - prover.trial.bound.keys()]
+    covered = {*prover.trial.bound, *prover.trial.bound_steps}
+    return [name for name in prover.completed_by(unit) if name in testable - covered]
 
 
 def _slip(prover: Prover, test: Test, results: list[TestResult]) -> str:

@@ -52,7 +52,10 @@ class Prover:
         tree = self.trial.lab.subject.identity
         if fault := self.verify_fault(unit) or self._test_fault(unit, tests):
             return Proof(tree, "failing", fault)
-        if any(test.failed_before for test in self.trial.evidence(tests).values()):
+        seen = self.trial.in_the_browser(self.completed_by(unit)).values()
+        if wrong := [test.name for test in seen if not test.passes]:
+            return Proof(tree, "failing", f"{listing(wrong, 3)} does not pass. `dw gate` says why")
+        if any(test.failed_before for test in (*self.trial.evidence(tests).values(), *seen)):
             return Proof(tree, "proven", "its tests pass, and failed before")
         if unit.verify and self.trial.command_failed_before(unit.verify):
             return Proof(tree, "proven", "its Verify passes, and failed before")

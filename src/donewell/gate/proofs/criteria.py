@@ -10,6 +10,7 @@ from donewell.documents.paths import kind_by_folder
 from donewell.documents.reading import read_document
 from donewell.documents.specs import plan_criteria
 from donewell.gate.binding import Mark, marks_of, plan_key
+from donewell.gate.browsing.proving import StepsTests
 from donewell.gate.proofs.case import Case
 from donewell.gate.proofs.replay.side import Results
 from donewell.gate.proofs.written import Written
@@ -27,7 +28,7 @@ def prove(case: Case) -> Judgement | None:
     for plan in _plans(case):
         trial = Trial(case.lab, plan_key(plan), [path for unit in plan.live_units for path in unit.files])
         own = trial.traces(_criteria_due(case, plan))
-        findings += _of_the_table(case, plan, own, can_trace=bool(trial.suites))
+        findings += _of_the_table(case, plan, own, can_trace=bool(trial.suites or trial.bound_steps))
         traces += own
     if not findings and not traces:
         return None
@@ -99,15 +100,19 @@ def _lost(case: Case) -> list[Finding]:
     for mark, tests in _by_mark([test for file in files for test in file.tests]).items():
         for test in (test for test in tests if any(failed(green.of(test)) for green in greens)):
             lost[mark] = test, "has a test that fails"
+    told = {mark: (test.file.path, f"{what}, {test.name}") for mark, (test, what) in lost.items()}
+    for mark, path in StepsTests(case.lab).lost_marks().items():
+        if mark not in after:
+            told[mark] = path, "has lost its steps file"
     return [
         finding(
             "criteria/lost",
             "notice",
-            f"{mark.criterion} of {mark.plan} {what}, {test.name}",
+            f"{mark.criterion} of {mark.plan} {what}",
             "If the criterion still holds, keep a passing test for it, with its `Covers` comment.",
-            path=test.file.path,
+            path=path,
         )
-        for mark, (test, what) in sorted(lost.items())
+        for mark, (path, what) in sorted(told.items())
     ]
 
 

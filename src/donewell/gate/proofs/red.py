@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from donewell.gate.browsing.proving import StepsTests
 from donewell.gate.outcome import Outcome, Selection, TestResult
 from donewell.gate.proofs.case import Case, Suite
 from donewell.gate.proofs.replay.mend import Crossing
@@ -38,12 +39,20 @@ def prove(case: Case) -> Judgement | None:
         # The proof may be a test that already failed, a snapshot, or a fixture's data.
         for red in reds:
             standings |= red.of_whole_suite()
+    if not _any_proven(standings):
+        standings |= _proven_in_the_browser(case)
     if not standings and case.intent != "behaviour":
         return None
     counts = Counter(standings.values())
     summary = ", ".join(f"{counts[name]:,} {name}" for name in sorted(counts)) or "no new test"
     judgement = judged("red", _findings(case, written, standings), summary)
     return replace(judgement, row=replace(judgement.row, tests=dict(standings)))
+
+
+def _proven_in_the_browser(case: Case) -> dict[str, Standing]:
+    steps = StepsTests(case.lab)
+    evidence = steps.evidence(steps.paths if case.intent == "behaviour" else steps.written)
+    return {path: "proven" for path, test in evidence.items() if test.failed_before}
 
 
 class _Red:

@@ -5,6 +5,7 @@ from typing import Any
 
 import tomlkit
 
+from donewell.project.stacks.app import start_command
 from donewell.project.stacks.commands import Candidate
 from donewell.project.stacks.projects import Project, names_for
 
@@ -14,6 +15,7 @@ _HEADER = (
 )
 _TABLE_NOTES = {
     "format": "Run on each file that an agent edits; the file's path is appended.",
+    "app": "For `dw browse`, and for tests/browser/*.steps. $PORT is a free port.",
 }
 
 
@@ -33,7 +35,8 @@ def new_config(project: Project, tables: dict[str, object]) -> str:
     if not project.checks:
         commands.add(tomlkit.comment('test = "the command that runs your tests"'))
     formatters = {"format": project.formatters} if project.formatters else {}
-    for name, table in {**formatters, **tables}.items():
+    app = {"app": {"start": start}} if (start := start_command(project.site)) else {}
+    for name, table in {**formatters, **app, **tables}.items():
         document[name] = table
         if name in _TABLE_NOTES and not _holds_only_tables(table):
             document[name].comment(_TABLE_NOTES[name])
@@ -46,7 +49,8 @@ def offers(project: Project) -> dict[str, Candidate | str]:
         f"check {check.tool.call if check.tool else check.role}": check for check in project.checks.values()
     }
     formatters = {f"format {glob}": command for glob, command in project.formatters.items()}
-    return {**checks, **formatters, **{f"needs {folder}": folder for folder in project.needs}}
+    app = {"app": start} if (start := start_command(project.site)) else {}
+    return {**checks, **formatters, **app, **{f"needs {folder}": folder for folder in project.needs}}
 
 
 def missing_checks(text: str, project: Project) -> Iterator[tuple[str, Candidate]]:
@@ -76,6 +80,8 @@ def extended_config(text: str, project: Project, offered: Container[str]) -> str
     for folder in project.needs:
         if f"needs {folder}" not in offered and folder not in document.get("needs", []):
             document.setdefault("needs", []).append(folder)
+    if "app" not in offered and (start := start_command(project.site)):
+        document.setdefault("app", {"start": start})
     extended = tomlkit.dumps(document)
     return (
         extended.replace("\r\n", "\n").replace("\n", "\r\n")

@@ -12,6 +12,10 @@ from donewell.project.findings import counted
 
 def prove(case: Case) -> Judgement | None:
     replays, findings = _replays(case), silenced_faults(case)
+    if case.lab.subject.policy.apps:
+        from donewell.gate.browsing.proving import StepsTests
+
+        findings += StepsTests(case.lab).replay()
     if not replays and not findings:
         return None
     findings += [found for replay in replays for found in replay.findings()]
@@ -29,7 +33,9 @@ def _replays(case: Case) -> list[Replay]:
         # A command that no longer reports test by test may have stopped running the tests.
         known = [suite.check for suite in suites]
         others = [check for check in case.lab.subject.checks if check.kind == "test" and check not in known]
-        suites += [Suite(check, case.lab.on_change(check)) for check in others if check.tier == 0]
+        suites += [
+            Suite(check, case.lab.on_change(check)) for check in others if check.tier == 0 and not check.app
+        ]
     elif not tests_of_base(change):
         return []
     old, new = Side(change), Side(Change(change.repo, change.tree, change.base))
