@@ -17,7 +17,9 @@ from donewell.project import store
 from donewell.project.app_config import PORT, App
 from donewell.project.config import CONFIG_NAME
 from donewell.project.process import Finished, run_command
+from donewell.project.repo import Repo
 from donewell.project.secrets import scrub
+from donewell.sandbox import is_confined
 
 _SETTINGS = f"under [app] in {CONFIG_NAME}"
 _TURN_SECONDS = 600
@@ -55,6 +57,13 @@ def running(
         yield url if urlsplit(url).path else f"{url}/"
         if process.done():
             raise _ended(app, process.result(), log, "while it was being used")
+
+
+def refuse_if_confined(repo: Repo) -> None:
+    """Nothing of a confined worktree may run outside the sandbox, and the app would."""
+    if is_confined(repo):
+        remedy = "Read the change, then run `dw gate` on its branch in your own checkout."
+        raise Unavailable("sandbox", "the app is not started from a sandboxed worktree", remedy)
 
 
 def port_of(url: str) -> int:

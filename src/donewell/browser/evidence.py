@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 import time
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal
 from urllib.parse import urljoin, urlsplit
@@ -14,6 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from donewell.browser.model import Screenshot, StepResult, Unavailable, Visit
+from donewell.browser.steps import Step, read_steps
 from donewell.project import store
 from donewell.project.app_config import PORT, App
 from donewell.project.base import choose_base
@@ -71,10 +72,11 @@ def capture(
     if out.is_file():
         raise DwError(f"{out} is a file. Name a folder for the pictures.")
     steps_file = (_inside(repo, steps) or str(steps)) if steps else None
+    script = read_steps(steps, steps_file) if steps and steps_file else []
     with tempfile.TemporaryDirectory(prefix="dw-browse-") as name:
         drafts = Path(name)
-        served = (repo, folder) if repo and path is not None else None
-        visit = _look(app, served, path_or_url if path is None else path, steps, steps_file, drafts)
+        served = repo is not None and path is not None
+        visit = _look(repo, folder, app, path or path_or_url, script, drafts)
         evidence = Evidence(
             verdict="pass",
             tree=snapshot.identity if snapshot and served else None,
@@ -127,31 +129,24 @@ def _path_in(app: App | None, address: str) -> str | None:
     return "/" + theirs._replace(scheme="", netloc="").geturl().lstrip("/\\")
 
 
-def _look(
-    app: App | None,
-    served: tuple[Repo, str] | None,
-    address: str,
-    steps: Path | None,
-    steps_file: str | None,
-    drafts: Path,
-) -> Visit:
-    from donewell.browser.app import running
+def _look(repo: Repo | None, folder: str, app: App | None, page: str, steps: list[Step], out: Path) -> Visit:
+    """`page` is a path in the app, or a whole address."""
+    from donewell.browser.app import refuse_if_confined, running
     from donewell.browser.chromium import find_browser
-    from donewell.browser.steps import read_steps
 
-    script = read_steps(steps, steps_file or "") if steps else []
-    visit = Visit()
+    visit, is_own_app = Visit(), page.startswith("/")
     try:
+        if repo:
+            refuse_if_confined(repo)
         program = find_browser(app.browser if app else None)
         from donewell.browser.visiting import Journey, visit_all
 
-        with (
-            running(app, Path(served[0].root, served[1]), project_environment(*served))
-            if app and served
-            else nullcontext(address)
-        ) as home:
-            url = home if address == "/" else urljoin(home, address)
-            (visit,) = visit_all(program, [Journey(url, script, drafts)], is_own_app=bool(served))
+        with ExitStack() as cleanup:
+            if repo and app and is_own_app:
+                serving = running(app, Path(repo.root, folder), project_environment(repo, folder))
+                home = cleanup.enter_context(serving)
+                page = home if page == "/" else urljoin(home, page)
+            (visit,) = visit_all(program, [Journey(page, steps, out)], is_own_app=is_own_app)
     except Unavailable as error:
         visit.findings.insert(0, error.finding)
     return visit

@@ -54,10 +54,7 @@ _PARTS = {
     "into": "(?:into|in)",
     "in": "(?:in|from)",
 }
-_PATTERNS = {
-    form: re.compile(r"\s++".join(_PARTS.get(word, word) for word in form.split()), re.IGNORECASE)
-    for form in FORMS
-}
+_PATTERNS = {form: r"\s++".join(_PARTS.get(word, word) for word in form.split()) for form in FORMS}
 _TRAILING_COMMENT = re.compile(rf"{_QUOTED}|(?P<comment>\s#(?:\s.*)?$)")
 _ELEMENTS = (
     "a abbr address article aside audio b blockquote body br button canvas caption circle code dd del "
@@ -110,7 +107,7 @@ def parse_steps(text: str, source: str) -> list[Step]:
     if "\0" in text or "\ufffd" in text:
         raise StepsError(source, {1: "the file is not UTF-8 text. Save it as UTF-8."})
     steps, faults = [], {}
-    for number, line in enumerate(lines_of(text.replace("\r", "\n")), 1):
+    for number, line in enumerate(lines_of(text.replace("\r", "\n").replace("\xa0", " ")), 1):
         if line.strip() and not line.lstrip().startswith("#"):
             try:
                 steps.append(_step(number, line.strip()))
@@ -131,7 +128,7 @@ def _step(number: int, line: str) -> Step:
     comment = next((found for found in _TRAILING_COMMENT.finditer(line) if found["comment"]), None)
     line = line[: comment.start()].rstrip() if comment else line
     for form, pattern in _PATTERNS.items():
-        if found := pattern.fullmatch(line):
+        if found := re.fullmatch(pattern, line, re.IGNORECASE):
             parts = found.groupdict()
             value = _unquoted(parts.get("text") or parts.get("value") or "")
             step = Step(number, line, FORMS[form], value=_checked(FORMS[form], value))

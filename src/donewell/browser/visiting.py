@@ -115,7 +115,8 @@ async def _follow(actor: Actor, journey: Journey, visit: Visit) -> None:
 
 async def _record(actor: Actor, out: Path, visit: Visit) -> None:
     """The page as the steps left it, at both widths."""
-    (out / "dom.html").write_text(scrub(await actor.page.content()), "utf-8", errors="replace")
+    dom = await asyncio.wait_for(actor.page.content(), 3 * STEP_SECONDS)
+    (out / "dom.html").write_text(scrub(dom), "utf-8", errors="replace")
     found: dict[str, Finding] = {}
     for place, (size, name) in enumerate((("desktop", "screenshot.png"), ("phone", "screenshot-phone.png"))):
         await actor.resize(WIDTHS[size])

@@ -8,16 +8,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from donewell.browser.app import running
+from donewell.browser.app import refuse_if_confined, running
 from donewell.browser.chromium import find_browser
 from donewell.browser.model import Unavailable, Visit
 from donewell.browser.steps import Step, StepsError, read_steps
 from donewell.gate.launch import Launch
 from donewell.gate.outcome import Outcome, TestResult
 from donewell.project.app_config import App
+from donewell.project.repo import Repo
 
 
-def run_steps(app: App, paths: list[str], launch: Launch, seconds: float, cancel: threading.Event) -> Outcome:
+def run_steps(
+    repo: Repo, app: App, paths: list[str], launch: Launch, seconds: float, cancel: threading.Event
+) -> Outcome:
     started = time.monotonic()
 
     def given_up() -> bool:
@@ -30,6 +33,7 @@ def run_steps(app: App, paths: list[str], launch: Launch, seconds: float, cancel
         except StepsError as error:
             results.append(_result(path, error.line, error.fault))
     try:
+        refuse_if_confined(repo)
         visits = _follow(app, list(scripts.values()), launch, given_up) if scripts else []
         results += [_result_of(path, visit) for path, visit in zip(scripts, visits, strict=False)]
         outcome = Outcome(ending="exited", tests=results, exit_code=int(any(test.error for test in results)))
