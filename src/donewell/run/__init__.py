@@ -1,0 +1,1 @@
+"""Drives a host through the steps from outside, one fresh process for each, inside the sandbox."""

@@ -1,0 +1,153 @@
+"""Gets the replies for one step of a run: one host process for each lens, side by side."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from msgspec.structs import replace
+
+from donewell.flow.item import Item
+from donewell.flow.replying import brief_for_role
+from donewell.flow.steps import Step
+from donewell.gate.subject import Request, Subject
+from donewell.hosts.unattended import load_headless
+from donewell.models.spending import Call, Decision, Ledger, NotAllowed, plan_call
+from donewell.project.config import Config
+from donewell.project.environment import project_environment
+from donewell.project.findings import listing
+from donewell.project.models_config import RoleModel
+from donewell.project.repo import Repo
+from donewell.run import prompts
+from donewell.run.answers import Answer
+from donewell.run.calling import Task, call_host
+from donewell.run.front import Front, Stop
+from donewell.run.runs import Called, Choices, Run
+
+_WIDTH = 4
+
+
+class Dispatcher:
+    def __init__(self, run: Run, front: Front) -> None:
+        self.run, self.front, self.choices = run, front, run.record.choices
+        self.config = _persons_config(run)
+
+    def replies(self, step: Step, item: Item, seconds: float, refusal: str) -> dict[str, str]:
+        """By lens, which is empty where the step has none. Raises `Stop` if one of them cannot be had."""
+        occasions = {lens: f"{item.version} {step.step} {lens}" for lens in step.lenses or [""]}
+        waiting = self.run.waiting_replies()
+        missing = [lens for lens, occasion in occasions.items() if occasion not in waiting]
+        brief = brief_for_role(self.run.worktree) if step.role and missing else None
+        cancel, jobs = threading.Event(), []
+        ledger = self._ledger(min(len(missing), _WIDTH))
+        for number, lens in enumerate(missing, len(ledger.book().entries) + 1):
+            call = self._cleared(
+                ledger, "-".join(filter(None, [f"{number:03}", step.step, lens])), step, item
+            )
+            prompt = (
+                prompts.for_a_role(step.role, brief or "", lens)
+                if step.role
+                else prompts.for_the_agent(step, item)
+            )
+            task = Task(
+                prompt=f"Your last try was not taken: {refusal}\n\n{prompt}" if refusal else prompt,
+                role=step.role,
+                folder=self.run.record.folder,
+                seconds=seconds,
+                turns=self.choices.turns,
+                addresses=self.choices.allow,
+            )
+            jobs.append(
+                partial(self._call, task, ledger, call, lens or step.role or "agent", occasions[lens], cancel)
+            )
+        for answer in _side_by_side(jobs, cancel):
+            if answer.failure:
+                raise self._stop_for(answer)
+        waiting = self.run.waiting_replies()
+        return {lens: waiting[occasion] for lens, occasion in occasions.items()}
+
+    def check_not_paused(self) -> None:
+        if reason := self._ledger(1).paused():
+            raise Stop("spending", reason)
+
+    def _ledger(self, width: int) -> Ledger:
+        run = self.run
+        return Ledger(run.worktree, run.record.id, self.config, cap_usd=self.choices.max_usd, width=width)
+
+    def _cleared(self, ledger: Ledger, name: str, step: Step, item: Item) -> Call:
+        worktree = self.run.worktree
+        role = step.role or ("implementer" if item.stage == "change" else "planner")
+        environment = project_environment(worktree, self.run.record.folder) | {"PWD": worktree.root}
+        call = plan_call(self.config, name, role, self.choices.host, environment)
+        if (decision := self.front.clear(ledger, call)).kind != "go":
+            raise _not_allowed(decision)
+        return call
+
+    def _call(
+        self, task: Task, ledger: Ledger, call: Call, speaker: str, occasion: str, cancel: threading.Event
+    ) -> Answer:
+        try:
+            answer = call_host(
+                self.run.worktree,
+                task,
+                ledger,
+                call,
+                watch=partial(self.front.working, speaker),
+                cancel=cancel,
+            )
+        except NotAllowed as refusal:
+            raise _not_allowed(refusal.decision) from None
+        called = Called(call.id, occasion, call.billing.kind, answer)
+        self.run.note(called)
+        self.front.answered(speaker, called)
+        return answer
+
+    def _stop_for(self, answer: Answer) -> Stop:
+        host, said = self.choices.host, f" It said: {answer.detail}" if answer.detail else ""
+        denied = f"\nThe sandbox denied {listing(answer.refused)}. To allow one, add --allow ADDRESS."
+        assert answer.failure
+        reasons = {
+            "login": f"{host} has no login that works. Log in with `{load_headless(host).LOGIN}`.",
+            "rate-limit": f"{host}'s provider is limiting this account. Wait until the limit ends.",
+            "time": out_of_time(self.choices),
+            "turns": f"The step used its {self.choices.turns} turns. --turns allows more.",
+            "spending": "The call reached what was left of the cap. --max-usd raises it.",
+            "cancelled": "The call was cancelled.",
+            "host": f"{host} failed. Its output is in {answer.log}.",
+        }
+        is_near = answer.refused and answer.failure in ("host", "login")
+        paused = self._ledger(1).paused()
+        more = (denied if is_near else "") + (f"\nAlso, {paused}" if paused else "")
+        return Stop(answer.failure, reasons[answer.failure] + said + more)
+
+
+def out_of_time(choices: Choices) -> str:
+    return f"The run used its {choices.minutes:g} minutes. Each resume has as many, or --minutes."
+
+
+def _not_allowed(decision: Decision) -> Stop:
+    return Stop("refused" if decision.kind == "refused" else "spending", decision.reason)
+
+
+def _side_by_side(jobs: Sequence[Callable[[], Answer]], cancel: threading.Event) -> list[Answer]:
+    """One that fails does not end the others, whose replies are kept. An interrupt ends them all."""
+    with ThreadPoolExecutor(_WIDTH) as pool:
+        futures = [pool.submit(job) for job in jobs]
+        try:
+            for future in futures:
+                future.exception()
+        except KeyboardInterrupt:
+            cancel.set()
+            pool.shutdown(cancel_futures=True)
+            raise
+    return [future.result() for future in futures]
+
+
+def _persons_config(run: Run) -> Config:
+    """Models and caps come from the person's checkout, which no agent of a run can write."""
+    folder, model = run.record.folder, run.record.choices.model
+    config = Subject(Repo.around(run.record.checkout), Request(folder=folder)).policy.config_for(folder)
+    if not model:
+        return config
+    default = replace(config.models.roles.get("default", RoleModel()), model=model, model_key=None)
+    return replace(config, models=replace(config.models, roles={"default": default}))

@@ -1,0 +1,104 @@
+"""Frames a brief for a fresh process that cannot see Donewell's state, and reads how its reply ends."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+from donewell import kit
+from donewell.flow.item import Item
+from donewell.flow.messages import checked_message
+from donewell.flow.steps import Step
+from donewell.project.errors import DwError
+from donewell.project.findings import listing
+
+_SETTING = (
+    "You work unattended, in a worktree of your own, on one step of a work item. Do only this step, and do "
+    "it yourself: there are no subagents. Do not commit, and install nothing. Donewell checks the files "
+    "after your reply."
+)
+_ENDINGS = """\
+Here you cannot run `dw done`, `dw ask`, `dw tier` or `dw restore`. Where the brief names one, end your \
+reply with its line instead:
+
+DONE: the commit message, if the brief asks for one
+QUESTION: what you need to know from the person
+TIER: N
+RESTORE: the paths to put back
+
+`dw check`, `dw new`, `dw recall` and `dw signatures` work as usual."""
+_RESTORING = (
+    "Where the brief names `dw restore PATH`, put the line `RESTORE: PATH` before your report instead."
+)
+_OUTLINES = (
+    "In this copy the source files hold only their signatures, and there is no git history, so your tests "
+    "cannot run against real code here. Lint them. Donewell then runs them on the real code, and sends them "
+    "back to you if they do not fail for the right reason."
+)
+_MARK = r"^[\s>*_`#-]*({})[*_`]*(?::[*_]*[ \t]*|[ \t]*$)"
+
+
+class Ending(NamedTuple):
+    message: str | None = None
+    question: str | None = None
+    tier: int | None = None
+
+
+def for_the_agent(step: Step, item: Item) -> str:
+    known = [
+        *([] if item.started.ask in step.brief else [f"The ask: {item.started.ask}"]),
+        *(f"Asked: {asked}\nAnswer: {answer}" for asked, answer in item.dialogue if asked not in step.brief),
+        *([f"Approved: {listing(item.documents)}"] if item.documents else []),
+        *(["`git status` and `git diff` show the work so far."] if item.version else []),
+    ]
+    return "\n\n".join([_SETTING, *known, f"Step: {step.step}", step.brief, _ENDINGS])
+
+
+def for_a_role(role: str, brief: str, lens: str) -> str:
+    text = Path(kit.__file__).with_name("roles").joinpath(f"{role}.md").read_text(encoding="utf-8")
+    parts = [
+        text.split("\n---\n", 1)[1].strip(),
+        _SETTING,
+        f"Lens: {lens}\n{kit.lens_text(lens)}" if lens else "",
+        brief,
+        _OUTLINES if role == "test-writer" else "",
+        _RESTORING if "dw restore" in brief else "",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def read_ending(reply: str) -> Ending:
+    """The last mark counts, since a reply may quote the form first. With none, the step is simply checked."""
+    *_, mark, text = ["", "", *re.split(_MARK.format("DONE|QUESTION|TIER"), _plain(reply), flags=re.M)[1:]]
+    text = re.split(_MARK.format("RESTORE"), text, flags=re.M)[0].strip()
+    if mark == "QUESTION" and text.lower().strip(".") not in ("", "none", "n/a"):
+        return Ending(question=text)
+    if mark == "TIER" and text[:1] in ("1", "2", "3"):
+        return Ending(tier=int(text[0]))
+    if mark in ("QUESTION", "TIER"):  # left empty, below the line that is meant
+        return read_ending(reply[: reply.rindex(mark)])
+    subject, newline, body = text.partition("\n")
+    try:
+        return Ending(message=checked_message(_unwrapped(subject.strip()) + newline + body))
+    except DwError:  # the one from the ask serves
+        return Ending()
+
+
+def paths_to_restore(reply: str) -> list[str]:
+    lines = re.findall(_MARK.format("RESTORE") + "(.*)", _plain(reply), flags=re.M)
+    try:
+        return [word.strip("`,") for _, line in lines for word in shlex.split(line)]
+    except ValueError:
+        return []
+
+
+def _plain(reply: str) -> str:
+    return re.sub(r"^```\w*$", "", reply.replace("\r\n", "\n"), flags=re.M)
+
+
+def _unwrapped(line: str) -> str:
+    """Of the quotes or the emphasis around it. A name in backticks at its end stays whole."""
+    line = line.strip("*")
+    if line[:1] in ("`", '"') and line.endswith(line[0]):
+        return line[1:-1]
+    return line.removesuffix("`") if line.count("`") % 2 else line
