@@ -3,8 +3,17 @@
 import os
 import sys
 
-AGENT_SESSION = "DW_AGENT_SESSION"  # our session-start hook exports it to the agent's shell
-_SET_BY_HOSTS = (AGENT_SESSION, "CLAUDECODE", "OPENCODE", "CODEX_SANDBOX", "CODEX_THREAD_ID", "GEMINI_CLI")
+AGENT_SESSION = "DW_AGENT_SESSION"  # our session-start hook, or a shim, exports it to the agent's shell
+_SET_BY_HOSTS = (
+    AGENT_SESSION,
+    "CLAUDECODE",
+    "OPENCODE",
+    "OMPCODE",
+    "HERMES_SESSION_ID",
+    "CODEX_SANDBOX",
+    "CODEX_THREAD_ID",
+    "GEMINI_CLI",
+)
 
 
 def at_terminal() -> bool:

@@ -4,6 +4,7 @@ import os
 
 from donewell.guard.checkout import Checkout
 from donewell.guard.effects import Effects, Run, text_on_disk
+from donewell.guard.host import current_host
 from donewell.guard.paths import UNKNOWN, inside, readable, real
 from donewell.guard.policy import GuardPolicy
 from donewell.guard.roles import WORKPLACES, role_of
@@ -29,7 +30,7 @@ _TEMP_FOLDERS = ("/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/private/v
 
 
 class ToolCall:
-    """`kind` is shell, patch, read, write or edit, and `subject` is the command, the patch or the path.
+    """`kind` is shell, patch, read, write, edit or other. `subject` is the command, the patch or the path.
 
     `agent` is the agent's name. `agent_id` is empty for the main agent, which may still have a name.
     """
@@ -40,6 +41,8 @@ class ToolCall:
         self.cwd = cwd.replace(os.sep, "/")
         self.agent = agent
         self.agent_id = agent_id
+        self.tool = ""  # its name in a role's list of tools
+        self.may_not_be_bash = False
         self.new_text: Callable[[], str] | None = None  # the file's content after a write or an edit
 
 
@@ -61,6 +64,7 @@ class Case:
         self.checkout = checkout
         self.policy = policy
         self.engine = engine
+        self.host = current_host()
         self.effects = Effects()
         self.root = real(checkout.root if checkout else call.cwd)
         self.home = real(os.path.expanduser("~"))

@@ -17,6 +17,7 @@ _RULES: "dict[str, Callable[[Case], object]]" = {
     "person": lambda case: case.effects.runs,
     "engine": lambda case: case.effects.changes,
     "lanes": lambda case: case.role or case.call.agent_id,
+    "tools": lambda case: case.role and case.host != "claude",
     "steps": lambda case: (case.effects.accesses or case.effects.runs) and case.step,
     "dependencies": lambda case: case.role,
     "deletion": lambda case: case.effects.changes,
@@ -54,7 +55,7 @@ def _find_effects(case: Case) -> None:
 
         for action, name in changes_in(call.subject):
             case.effects.add(action, absolute(name, call.cwd))
-    else:
+    elif call.kind != "other":
         path = case.home + call.subject[1:] if call.subject.startswith("~/") else call.subject
         case.effects.add(call.kind, absolute(path, call.cwd), content=call.new_text and Stream(call.new_text))
 

@@ -26,7 +26,8 @@ LOCK_FILES = (
     "go.sum",
 )
 DEPENDENCY_FILES = ("package.json", "pyproject.toml", "requirements.txt", "cargo.toml", "go.mod", *LOCK_FILES)
-_NEVER_FOR_ROLES = {".git", ".claude", ".mcp.json", "node_modules", "site-packages", CONFIG_NAME}
+_HOST_FOLDERS = (".claude", ".opencode", ".omp", ".hermes", ".codex")
+_NEVER_FOR_ROLES = {".git", *_HOST_FOLDERS, ".mcp.json", "node_modules", "site-packages", CONFIG_NAME}
 
 
 class GuardPolicy:

@@ -16,7 +16,7 @@ _SECRET_PLACES = """
     */.docker/config.json */.config/gh */.config/gh/hosts.yml */.config/gcloud */.config/gcloud/*.db
     */.azure/*token* */.gem/credentials */.cargo/credentials */.codex/auth.json */.password-store*
     */library/keychains* /run/secrets/* /var/run/secrets/* /etc/shadow /etc/gshadow /etc/ssl/private*
-    /etc/ssh/*_key /proc/*/environ"""
+    /etc/ssh/*_key /proc/*/environ */opencode/auth.json */.hermes/auth.json */.omp/agent/agent.db"""
 _PUBLIC_NAMES = """
     *example* *sample* *template* *.dist *.defaults *.tpl *.schema *.pub *public* known_hosts* authorized_keys
     *cert.pem *chain.pem ca.pem *-ca.pem *bundle.pem *.md *.py *.js *.ts *.go *.rs"""

@@ -1,4 +1,4 @@
-"""The script that a host runs for every hook: `python -I -S entry.py EVENT`, payload on standard input.
+"""The script that a host runs for every hook: `python -I -S entry.py EVENT [HOST]`, payload on stdin.
 
 `-S` skips the set-up of installed packages, which the common case never needs. Python compiles this
 file on every call, so it stays tiny.
@@ -22,6 +22,7 @@ if __name__ == "__main__":
     cache = os.path.expanduser("~/.cache/donewell/bytecode")
     if not can_write(f"{package}/__pycache__") and can_write(cache):
         sys.pycache_prefix = cache  # or a read-only install might be compiled anew on every tool call
+    os.environ["DW_HOST"] = sys.argv[2] if sys.argv[2:] else "claude"
     __import__(f"donewell.hooks.{sys.argv[1].replace('-', '_')}", fromlist=["main"]).main()
     if sys.argv[1] == "pre-tool":
         sys.stdout.flush()

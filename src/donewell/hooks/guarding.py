@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def checkout_for(payload: "dict[str, Any]") -> Checkout | None:
     """The checkout that the agent is in. A subagent does not shed its lane by leaving the project."""
     here = find_checkout(payload["cwd"])
-    given = os.environ.get("CLAUDE_PROJECT_DIR")
+    given = payload.get("project_dir") or os.environ.get("CLAUDE_PROJECT_DIR")
     if not given or (here and not payload.get("agent_type")):
         return here
     project = find_checkout(given)
@@ -37,14 +37,14 @@ def policy_for(checkout: Checkout | None, folder: str, agent: str = "") -> Guard
 class LateAnswers:
     """The guard's `Engine`, from `flow.guard_answers`, which is imported on first use."""
 
-    def __init__(self, root: str, policy: GuardPolicy, transcript: str) -> None:
+    def __init__(self, root: str, policy: GuardPolicy, payload: "dict[str, Any]") -> None:
         self._given = (root, policy)
-        self._transcript = transcript
+        self._payload = payload
 
     def conversation_start(self) -> float:
         from donewell.hooks.transcript import first_moment
 
-        return first_moment(self._transcript)
+        return self._payload.get("started_at") or first_moment(self._payload.get("transcript_path") or "")
 
     def __getattr__(self, name: str) -> "Any":
         load_installed_packages()

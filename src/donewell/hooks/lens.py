@@ -19,16 +19,23 @@ def lenses_named(prompt: str) -> list[str]:
 
 @answers_errors
 def main() -> None:
-    given = read_payload()["tool_input"]
-    prompt = given.get("prompt") or ""
+    payload = read_payload()
+    given = payload.get(
+        "tool_input"
+    )  # Claude Code's event is the call; elsewhere it is the subagent's prompt
+    if not (given or payload.get("agent_id")):
+        return
+    prompt = (given or payload).get("prompt") or ""
     named = lenses_named(prompt)
     texts = {
         name: kit.lens_text(name)
         for name in kit.lens_names()
         if name in named or kit.lens_path(name) in prompt
     }
-    if lenses := [
-        f"The `{name}` lens, in full:\n\n{text}" for name, text in texts.items() if text not in prompt
-    ]:
+    lenses = [f"The `{name}` lens, in full:\n\n{text}" for name, text in texts.items() if text not in prompt]
+    if lenses and given:
         updated = given | {"prompt": "\n\n".join([prompt, *lenses])}
         answer({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": updated}})
+    elif lenses:
+        context = {"hookEventName": "UserPromptSubmit", "additionalContext": "\n\n".join(lenses)}
+        answer({"hookSpecificOutput": context})

@@ -2,6 +2,8 @@
 
 import sys
 
+from donewell.guard.host import current_host
+
 TYPE_CHECKING = False  # hooks cannot afford to import `typing`
 if TYPE_CHECKING:
     from typing import Any
@@ -11,11 +13,20 @@ def read_payload() -> "dict[str, Any]":
     payload = _decoded(sys.stdin.buffer.read().decode(errors="replace").removeprefix("\ufeff").strip())
     if not isinstance(payload, dict):
         raise ValueError("the hook's payload is not a JSON object")
+    if current_host() != "claude":
+        from donewell.hooks.subagents import agent_type_in
+
+        payload["agent_type"] = agent_type_in(payload)
     return payload
 
 
 def answer(reply: "dict[str, Any]") -> None:
-    sys.stdout.write(_encoded(reply) + "\n")
+    text = _encoded(reply)
+    if "dw:" in text and (host := current_host()) != "claude":
+        from donewell.guard.host_words import in_words_of
+
+        text = in_words_of(host, text)
+    sys.stdout.write(text + "\n")
 
 
 def load_installed_packages() -> None:

@@ -1,10 +1,17 @@
-"""Runs the project's own formatter on the one file that was just edited."""
+"""Runs the project's own formatter on the files that were just edited."""
+
+import os
 
 from donewell.guard.globs import covers
 from donewell.guard.paths import absolute, inside, real
 from donewell.hooks.boundary import answers_errors
 from donewell.hooks.guarding import checkout_for, policy_for
 from donewell.hooks.payload import answer, load_installed_packages, read_payload
+from donewell.hooks.tool_calls import calls_in
+
+TYPE_CHECKING = False  # hooks cannot afford to import `typing`
+if TYPE_CHECKING:
+    from typing import Any
 
 _SECONDS = 20
 
@@ -12,18 +19,37 @@ _SECONDS = 20
 @answers_errors
 def main() -> None:
     payload = read_payload()
-    given = payload["tool_input"]
-    path = real(absolute(given.get("file_path") or given["notebook_path"], payload["cwd"]))
-    checkout = checkout_for(payload)
-    if not checkout or not inside(root := real(checkout.root), path):
-        return
-    relative = path[len(root) + 1 :]
-    for inner, project in policy_for(checkout, path.rpartition("/")[0]).around(relative)[:1]:
-        if command := next((line for glob, line in project["format"].items() if covers(glob, inner)), None):
-            _format(root, relative.removesuffix(inner).rstrip("/"), inner, command)
+    checkout, replies = checkout_for(payload), []
+    for path in filter(os.path.isfile, _edited(payload)):
+        if not checkout or not inside(root := real(checkout.root), path):
+            continue
+        relative = path[len(root) + 1 :]
+        for inner, project in policy_for(checkout, path.rpartition("/")[0]).around(relative)[:1]:
+            if command := next((line for glob, line in project["format"].items() if covers(glob, inner)), ""):
+                replies.append(_format(root, relative.removesuffix(inner).rstrip("/"), inner, command))
+    reply: dict[str, object] = {}
+    if faults := [fault for fault, _ in replies if fault]:
+        reply["systemMessage"] = faults[0]
+    if context := " ".join(change for _, change in replies if change):
+        reply["hookSpecificOutput"] = {"hookEventName": "PostToolUse", "additionalContext": context}
+    if reply:
+        answer(reply)
 
 
-def _format(root: str, folder: str, name: str, command: str) -> None:
+def _edited(payload: "dict[str, Any]") -> list[str]:
+    names = []
+    for call in calls_in(payload):
+        if call.kind == "patch":
+            from donewell.guard.programs.patches import changes_in
+
+            names += [name for _, name in changes_in(call.subject)]
+        elif call.kind in ("write", "edit"):
+            names.append(call.subject)
+    return [real(absolute(name, payload["cwd"])) for name in dict.fromkeys(names)]
+
+
+def _format(root: str, folder: str, name: str, command: str) -> tuple[str, str]:
+    """What to tell the person, and what to tell the agent."""
     load_installed_packages()
     import tempfile
     from pathlib import Path
@@ -44,11 +70,9 @@ def _format(root: str, folder: str, name: str, command: str) -> None:
         )
     if finished.ending != "exited":
         file.write_bytes(before)  # it may have been stopped halfway through writing
-        answer(
-            {"systemMessage": f"Donewell: `{command}` took over {_SECONDS} s, so {name} is not formatted."}
-        )
-    elif finished.exit_code == 127:
-        answer({"systemMessage": f"Donewell: the formatter `{command}` is not installed. See `dw doctor`."})
-    elif file.read_bytes() != before:
-        context = f"`{command}` reformatted {name}. Read it again before you edit it."
-        answer({"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": context}})
+        return f"Donewell: `{command}` took over {_SECONDS} s, so {name} is not formatted.", ""
+    if finished.exit_code == 127:
+        return f"Donewell: the formatter `{command}` is not installed. See `dw doctor`.", ""
+    if file.read_bytes() != before:
+        return "", f"`{command}` reformatted {name}. Read it again before you edit it."
+    return "", ""

@@ -1,31 +1,20 @@
-"""Puts a Claude Code tool call before the guard. It denies, asks or says nothing, and never allows."""
+"""Puts a tool call before the guard. It denies, asks or says nothing, and never allows."""
 
 import os
 import sys
 
 from donewell.guard.case import Case, Objection, ToolCall
-from donewell.guard.effects import text_on_disk
+from donewell.guard.host import current_host
 from donewell.guard.judge import judge
-from donewell.guard.paths import UNKNOWN, absolute
+from donewell.guard.paths import UNKNOWN
 from donewell.guard.roles import role_of
 from donewell.hooks.guarding import LateAnswers, checkout_for, policy_for
 from donewell.hooks.payload import answer, read_payload
+from donewell.hooks.tool_calls import calls_in
 
 TYPE_CHECKING = False  # hooks cannot afford to import `typing`
 if TYPE_CHECKING:
     from typing import Any
-
-# tool: (the guard's kind of call, the input that holds its subject)
-_TOOLS = {
-    "Bash": ("shell", "command"),
-    "PowerShell": ("shell", "command"),
-    "Monitor": ("shell", "command"),
-    "Read": ("read", "file_path"),
-    "Write": ("write", "file_path"),
-    "Edit": ("edit", "file_path"),
-    "MultiEdit": ("edit", "file_path"),
-    "NotebookEdit": ("edit", "notebook_path"),
-}
 
 
 def main() -> None:
@@ -43,21 +32,28 @@ def main() -> None:
 def _reply_to(payload: "dict[str, Any]", lanes: set[str]) -> "dict[str, Any] | None":
     if payload["tool_name"] == "AskUserQuestion":
         return _about_question(payload["tool_input"])
-    if not (call := _call_in(payload)):
-        return None
+    objections = [found for call in calls_in(payload) for found in _objections_to(call, payload, lanes)]
+    return _refusal(objections, _can_ask(payload)) if objections else None
+
+
+def _can_ask(payload: "dict[str, Any]") -> bool:
+    return bool(payload.get("can_ask", current_host() == "claude"))
+
+
+def _objections_to(call: ToolCall, payload: "dict[str, Any]", lanes: set[str]) -> list[Objection]:
     checkout = checkout_for(payload)
     policy = policy_for(checkout, call.cwd, call.agent)
     lanes |= policy.configured_roles
-    engine = LateAnswers(checkout.root if checkout else call.cwd, policy, payload.get("transcript_path", ""))
+    engine = LateAnswers(checkout.root if checkout else call.cwd, policy, payload)
     case = Case(call, checkout, policy, engine)
     if policy.fault and case.role:
         raise ValueError(policy.fault)
     objections = judge(case)
-    if payload["tool_name"] == "PowerShell":  # its plain commands read like bash's, and the rest go unjudged
+    if call.may_not_be_bash:  # its plain commands read like bash's, and the rest go unjudged
         objections = [found for found in objections if found.rule != "syntax"]
-    if not objections or objections[0].decision == "ask":
+    if not objections or (objections[0].decision == "ask" and _can_ask(payload)):
         _note_for_roles_at_work(case, payload.get("tool_use_id", ""))
-    return _refusal(objections) if objections else None
+    return objections
 
 
 def _note_for_roles_at_work(case: Case, call_id: str) -> None:
@@ -72,34 +68,6 @@ def _note_for_roles_at_work(case: Case, call_id: str) -> None:
     )
 
 
-def _call_in(payload: "dict[str, Any]") -> ToolCall | None:
-    tool, given = payload["tool_name"], payload["tool_input"]
-    if tool == "Grep":
-        kind = "read" if given.get("output_mode") == "content" else "search"
-        subject = os.path.join(given.get("path") or ".", given.get("glob") or "")
-    elif tool in _TOOLS and (tool != "Monitor" or "command" in given):
-        kind, subject = _TOOLS[tool][0], given[_TOOLS[tool][1]]
-    else:
-        return None
-    call = ToolCall(
-        kind, subject, payload["cwd"], payload.get("agent_type") or "", payload.get("agent_id") or ""
-    )
-    if tool in ("Write", "Edit", "MultiEdit"):
-        call.new_text = lambda: _text_after(given, absolute(subject, call.cwd))
-    return call
-
-
-def _text_after(given: "dict[str, Any]", path: str) -> str:
-    if "content" in given:
-        return str(given["content"])
-    text = text_on_disk(path)
-    for edit in given.get("edits", [given]):
-        text = text.replace(
-            edit.get("old_string", ""), edit.get("new_string", ""), -1 if edit.get("replace_all") else 1
-        )
-    return text
-
-
 def _about_question(given: "dict[str, Any]") -> "dict[str, Any] | None":
     if given.get("answers") and any("[dw " in row.get("question", "") for row in given.get("questions", [])):
         return _decision(
@@ -108,12 +76,13 @@ def _about_question(given: "dict[str, Any]") -> "dict[str, Any] | None":
     return None
 
 
-def _refusal(objections: list[Objection]) -> "dict[str, Any]":
-    decision = objections[0].decision
+def _refusal(objections: list[Objection], can_ask: bool) -> "dict[str, Any]":
+    decision = "deny" if any(found.decision == "deny" for found in objections) else "ask"
     by_rule = {found.rule: found.reason for found in reversed(objections) if found.decision == decision}
-    return _decision(
-        decision, "\n".join(f"Donewell ({rule}): {reason}" for rule, reason in reversed(by_rule.items()))
-    )
+    reasons = "\n".join(f"Donewell ({rule}): {reason}" for rule, reason in reversed(by_rule.items()))
+    if decision == "ask" and not can_ask:
+        return _decision("deny", f"{reasons}\nIt needs a person's yes. If it is wanted, ask them to do it.")
+    return _decision(decision, reasons)
 
 
 def _decision(decision: str, reason: str) -> "dict[str, Any]":

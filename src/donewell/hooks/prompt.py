@@ -11,7 +11,7 @@ from donewell.project.snapshot import take_snapshot
 @answers_errors
 def main() -> None:
     payload = read_payload()
-    if repo := watched_repo(payload["cwd"]):
+    if not payload.get("agent_id") and (repo := watched_repo(payload["cwd"])):
         note_turn(repo, payload["session_id"], working=True)
 
 

@@ -2,7 +2,9 @@
 
 import os
 
-from donewell.guard.roles import role_of
+from donewell import kit
+from donewell.guard.host import current_host
+from donewell.guard.roles import DEFAULT_LANES, role_of
 from donewell.hooks.boundary import answers_errors
 from donewell.hooks.guarding import checkout_for, policy_for
 from donewell.hooks.payload import answer, load_installed_packages, read_payload
@@ -25,6 +27,8 @@ def main() -> None:
     start_watch(repo, payload["agent_id"])
     lane = policy.lane_in_words(role, repo.relative(payload["cwd"]))
     told = [lane]
+    if current_host() == "hermes" and role in DEFAULT_LANES:  # it has no agent files
+        told.insert(0, kit.role_parts(role)[1])
     if os.path.exists(repo.local_state("item")):
         from donewell.flow.replying import brief_for_role
 

@@ -46,7 +46,8 @@ def _about_the_reply(repo: "Repo", role: str, payload: "dict[str, Any]") -> dict
     from donewell.hooks.transcript import first_prompt
     from donewell.project.errors import DwError
 
-    lens, *_ = [*lenses_named(first_prompt(payload.get("agent_transcript_path", ""))), ""]
+    prompt = payload.get("agent_prompt") or first_prompt(payload.get("agent_transcript_path") or "")
+    lens, *_ = [*lenses_named(prompt), ""]
     try:
         take_reply(repo, role, lens, payload.get("last_assistant_message") or "")
     except DwError as error:
@@ -66,8 +67,8 @@ def _about_the_lane(
     agent_id = payload["agent_id"]
 
     def endings_of(agent: str) -> dict[str, float]:
-        own = payload.get("agent_transcript_path", "")
-        return call_endings(own.replace(agent_id, agent) if agent else payload.get("transcript_path", ""))
+        own = payload.get("agent_transcript_path") or ""
+        return call_endings(own.replace(agent_id, agent) if agent else payload.get("transcript_path") or "")
 
     review = review_role(repo, policy, role, agent_id, endings_of)
     if review.must_undo:

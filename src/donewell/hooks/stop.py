@@ -22,8 +22,10 @@ def main() -> None:
     conversation.resting_tree = snapshot.tree
     if snapshot.identity != conversation.settled:
         load_installed_packages()
-        from donewell.flow.stopping import rule_on_stop
+        from donewell.flow.stopping import BLOCKS_PER_TURN, rule_on_stop
 
+        if payload.get("is_too_late"):  # the host cannot send the agent back, so the person is told
+            conversation.turn_blocks = BLOCKS_PER_TURN
         ruling = rule_on_stop(repo, repo.relative(payload["cwd"]), conversation, snapshot)
         if ruling.is_final:
             conversation.settled = snapshot.identity

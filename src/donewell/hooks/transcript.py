@@ -1,4 +1,4 @@
-"""Reads from Claude Code's transcripts when things happened."""
+"""Reads from the transcripts of Claude Code and Codex when things happened."""
 
 import json
 import os
@@ -39,4 +39,6 @@ def _rows(transcript: str) -> Iterator[tuple[float, list[dict[str, str]]]]:
             except (ValueError, KeyError):
                 continue  # half written, or a row without a time
             content = row.get("message", {}).get("content")
+            if (item := row.get("payload", {}).get("item", {})).get("type") == "UserMessage":  # Codex
+                content = item["content"]
             yield moment, content if isinstance(content, list) else [{"text": content or ""}]

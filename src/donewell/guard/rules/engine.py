@@ -5,11 +5,21 @@ import os
 import donewell
 from donewell.guard.case import Case, Objection
 from donewell.guard.effects import Access
+from donewell.guard.host import settings_folder
 from donewell.guard.paths import inside, name_of, real
 from donewell.guard.policy import CONFIG_NAME
+from donewell.guard.roles import DEFAULT_LANES
 from donewell.guard.rules.person import HOOKS_STAY_ON
 
 _PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
+_HOLDERS = "refs .claude opencode .opencode .omp agent .hermes .codex plugins extensions agents"
+# In the folder of the host at work: Donewell's own files, and the settings that could switch them off.
+_HOOK_SETTINGS = {
+    "opencode": "plugins/donewell.js opencode.json opencode.jsonc config.json",
+    "omp": "extensions/donewell.js config.yml settings.json",
+    "hermes": "plugins/donewell config.yaml",
+    "codex": "hooks.json config.toml rules",
+}
 
 
 def objections(case: Case) -> list[Objection]:
@@ -20,8 +30,9 @@ def objections(case: Case) -> list[Objection]:
 
 def _guarded_places(case: Case) -> dict[str, str]:
     """Each folder or file, with the reason. In lower case, since macOS and Windows ignore case."""
-    host = os.environ.get("CLAUDE_CONFIG_DIR") or f"{case.home}/.claude"
+    host = settings_folder("claude")
     hooks = [f"{host}/settings.json", f"{host}/plugins", *(f"{case.root}/{n}" for n in _PROJECT_SETTINGS)]
+    hooks += _hook_settings(case) if case.host in _HOOK_SETTINGS else []
     for code in filter(None, (os.environ.get("CLAUDE_PLUGIN_ROOT"), *donewell.__path__)):
         is_being_worked_on = inside(case.root, real(code)) and "site-packages" not in code
         hooks += [] if is_being_worked_on else [code]
@@ -30,6 +41,15 @@ def _guarded_places(case: Case) -> dict[str, str]:
         records = (checkout.local_state(), checkout.shared_state(), f"{checkout.common_dir}/refs/donewell")
         places |= dict.fromkeys(records, "Only Donewell writes its journal and receipts. See `dw next`.")
     return {real(place).lower(): reason for place, reason in places.items()}
+
+
+def _hook_settings(case: Case) -> list[str]:
+    suffix = "toml" if case.host == "codex" else "md"
+    names = [*_HOOK_SETTINGS[case.host].split(), "donewell", ".donewell-files.json"]
+    names += [f"agents/dw-{role}.{suffix}" for role in DEFAULT_LANES]
+    folders = (settings_folder(case.host), settings_folder(case.host, case.root))
+    at_the_root = ["opencode.json", "opencode.jsonc"] if case.host == "opencode" else []
+    return [f"{f}/{name}" for f in folders for name in names] + [f"{case.root}/{n}" for n in at_the_root]
 
 
 def _about(access: Access, guarded: dict[str, str], case: Case) -> Objection | None:
@@ -51,5 +71,5 @@ def _reaches(access: Access, guarded: str) -> bool:
     if inside(guarded, path):
         return True
     # Not any folder above: a virtualenv that holds Donewell may be rebuilt.
-    takes_its_folder = access.action in ("delete", "move") and name_of(path) in (".claude", "refs")
+    takes_its_folder = access.action in ("delete", "move") and name_of(path) in _HOLDERS.split()
     return takes_its_folder and inside(path, guarded) and os.path.exists(access.path + guarded[len(path) :])

@@ -5,6 +5,7 @@ import os
 from donewell.guard.ask_git import git_names
 from donewell.guard.case import Case, Objection
 from donewell.guard.effects import Access, Run
+from donewell.guard.host import READS_THROUGH_SHELL
 from donewell.guard.paths import UNKNOWN, inside, name_of
 from donewell.guard.roles import READ_ONLY
 from donewell.guard.sensitive import is_regenerable
@@ -37,9 +38,10 @@ def _about_stranger(case: Case) -> list[str]:
 
 
 def _about_role(role: str, case: Case) -> list[str]:
-    if case.call.kind == "shell" and role in _WITHOUT_SHELL:
+    if case.call.kind == "shell" and role in _WITHOUT_SHELL and case.host not in READS_THROUGH_SHELL:
         return [f"The {role} has no shell."]
-    if case.call.kind == "read" and role == "locator":
+    must_show_lines = case.call.tool == "Grep" and case.host in ("opencode", "omp")
+    if case.call.kind == "read" and role == "locator" and not must_show_lines:
         return ["The locator finds files and does not read them: search for names or counts."]
     for run in case.runs_of("git"):
         if _moves_the_branch(run) and case.place_of_run(run) != "scratch":
