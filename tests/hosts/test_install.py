@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from donewell.hooks import pre_tool
+from donewell.hooks import tool_calls
 from donewell.hosts import runtime
 from donewell.hosts.claude import marketplace, plugin
 from donewell.hosts.package import INVENTORY, remove_package, write_package
@@ -41,7 +41,7 @@ def test_the_files_at_the_root_are_what_the_generator_writes():
 
 def test_the_host_shows_the_guard_every_tool_that_it_knows():
     (matcher,) = [hook.matcher for hook in plugin.HOOKS if hook.name == "pre-tool"]
-    assert set(matcher.split("|")) == {*pre_tool._TOOLS, "Grep", "AskUserQuestion"}
+    assert set(matcher.split("|")) == {*tool_calls._TOOLS, "Grep", "AskUserQuestion"} - {"Patch"}
 
 
 @pytest.mark.parametrize(

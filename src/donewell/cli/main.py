@@ -7,6 +7,7 @@ import os
 import sys
 
 from donewell import __version__
+from donewell.guard.host import current_host
 from donewell.project.errors import DwError
 
 # name: (module in this package, summary). A module has `NAME_options(parser)`, if the command takes
@@ -61,6 +62,10 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a file name need not be valid text
+    if (host := current_host()) != "claude":
+        from donewell.cli.host_output import speak_as
+
+        speak_as(host)
     try:
         options = parse(arguments)
         return int(options.run(options))

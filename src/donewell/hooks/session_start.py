@@ -4,7 +4,6 @@ import os
 
 from donewell.flow.conversation import watched_repo
 from donewell.flow.presence import AGENT_SESSION
-from donewell.guard.host import HOST_VARIABLE
 from donewell.hooks.boundary import answers_errors
 from donewell.hooks.payload import answer, load_installed_packages, read_payload
 from donewell.hooks.prompt import note_turn
@@ -36,7 +35,6 @@ def _prepare_shell(exports: str, session: str) -> None:
 
     with open(exports, "a", encoding="utf-8", newline="\n") as file:
         file.write(f"export {AGENT_SESSION}={''.join(filter(str.isalnum, session)) or 1}\n")
-        file.write(f"export {HOST_VARIABLE}=claude\n")
         if plugin := os.environ.get("CLAUDE_PLUGIN_ROOT"):
             folder = os.path.join(plugin, "bin")
             if os.name == "nt":  # Git Bash writes C:\x as /C/x, since PATH has no room for a colon

@@ -6,7 +6,7 @@ from typing import cast
 from donewell.hosts.contract import Host
 
 # Each is a module or package here that satisfies `Host`.
-HOSTS = ("claude",)
+HOSTS = ("claude", "opencode", "omp", "hermes", "codex")
 
 
 def load_host(name: str) -> Host:

@@ -38,13 +38,18 @@ class Inspection(msgspec.Struct, frozen=True):
 
 class Host(Protocol):
     TITLE: str
+    SHELL_TOOL: str  # as its hooks name it
 
-    def package(self) -> dict[str, bytes]:
-        """The files that the host loads, by path."""
+    def package(self, folder: Path) -> dict[str, bytes]:
+        """The files that the host loads from `folder`, by path."""
 
-    def install(self) -> Outcome: ...
+    def install(self, project: Path | None = None) -> Outcome:
+        """For one project, or else for the user."""
 
-    def uninstall(self) -> Outcome: ...
+    def uninstall(self, project: Path | None = None) -> Outcome: ...
 
-    def inspect(self, project: Path | None) -> Inspection:
-        """How the installation stands for a session in `project`, or for the user at large."""
+    def inspect(self, project: Path | None, *, starts_host: bool = False) -> Inspection:
+        """How the installation stands for a session in `project`, or for the user at large.
+
+        `starts_host` allows the slow proof: starting the host, to see that it loads the hooks.
+        """

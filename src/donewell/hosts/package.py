@@ -25,11 +25,12 @@ def is_package(folder: Path) -> bool:
     return (folder / INVENTORY).is_file()
 
 
-def write_package(folder: Path, files: dict[str, bytes]) -> Outcome:
-    before = _inventory(folder)
+def write_package(folder: Path, files: dict[str, bytes], *, follows_links: bool = False) -> Outcome:
+    """`follows_links` is for the user's own settings, where a subfolder may be a link to their dotfiles."""
+    before = _inventory(folder, follows_links)
     changed = differences(folder, files)
     for name in changed:
-        if name not in before.files and (obstacle := _obstacle(folder, name)):
+        if name not in before.files and (obstacle := _obstacle(folder, name, follows_links)):
             raise DwError(
                 f"{obstacle} is in the way, and Donewell did not write it. Nothing was changed. "
                 "Move it, then try again."
@@ -48,13 +49,16 @@ def write_package(folder: Path, files: dict[str, bytes]) -> Outcome:
     return Outcome(str(folder), kept=kept)
 
 
-def remove_package(folder: Path) -> Outcome:
+def remove_package(folder: Path, *, is_shared: bool = False, follows_links: bool = False) -> Outcome:
+    """A shared folder also holds the host's own files."""
     if not is_package(folder):
         return Outcome(str(folder))
-    inventory = _inventory(folder)
-    _clear(folder, inventory.files)
+    inventory = _inventory(folder, follows_links)
+    edited = _clear(folder, inventory.files)
     (folder / INVENTORY).unlink()
-    _prune([folder, *folder.parents][: inventory.folders_made or 1])
+    _prune([folder, *folder.parents][: inventory.folders_made or int(not is_shared)])
+    if is_shared:
+        return Outcome(str(folder), removed=[f"Donewell's files in {folder}"], kept=edited)
     kept = sorted(str(path) for path in folder.rglob("*") if path.is_file())
     return Outcome(str(folder), removed=[str(folder)], kept=kept)
 
@@ -68,11 +72,15 @@ def differences(folder: Path, files: dict[str, bytes]) -> list[str]:
     ]
 
 
-def _inventory(folder: Path) -> Inventory:
+def _inventory(folder: Path, follows_links: bool) -> Inventory:
     if not is_package(folder):
         return Inventory(1, {}, sum(not path.exists() for path in [folder, *folder.parents]))
     found = store.load(str(folder / INVENTORY), Inventory)
-    if not found or found.version != 1 or not all(_is_inside(folder, name) for name in found.files):
+    if (
+        not found
+        or found.version != 1
+        or not all(_is_inside(folder, name, follows_links) for name in found.files)
+    ):
         raise DwError(
             f"{folder / INVENTORY} is damaged, or a newer release wrote it. "
             "Move Donewell's files out of that folder, then try again."
@@ -80,15 +88,17 @@ def _inventory(folder: Path) -> Inventory:
     return found
 
 
-def _is_inside(folder: Path, name: str) -> bool:
+def _is_inside(folder: Path, name: str, follows_links: bool) -> bool:
+    if follows_links:
+        return not Path(name).anchor and ".." not in Path(name).parts
     return (folder / name).parent.resolve().is_relative_to(folder.resolve())
 
 
-def _obstacle(folder: Path, name: str) -> Path | None:
+def _obstacle(folder: Path, name: str, follows_links: bool) -> Path | None:
     path = folder / name
     if path.exists() or path.is_symlink():
         return path
-    if not _is_inside(folder, name):
+    if not _is_inside(folder, name, follows_links):
         return path.parent
     return next((parent for parent in path.parents if parent.is_file()), None)
 
@@ -102,6 +112,9 @@ def _clear(folder: Path, digests: dict[str, str]) -> list[str]:
             names = (Path(f"{path}.edited-{number}") for number in itertools.count(1))
             kept.append(str(path.rename(next(free for free in names if not free.exists()))))
         path.unlink(missing_ok=True)
+        for compiled in (path.parent / "__pycache__").glob(f"{path.stem}.*.pyc"):
+            compiled.unlink()
+            _prune([compiled.parent])
         _prune([folder / parent for parent in Path(name).parents[:-1]])
     return kept
 

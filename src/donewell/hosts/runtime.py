@@ -35,8 +35,10 @@ import donewell.project.store
 """
 
 
-def hook_command(event: str) -> list[str]:
-    return [sys.executable, "-I", "-S", "-c", _RUN_IF_PRESENT, str(PACKAGE / "hooks" / "entry.py"), event]
+def hook_command(event: str, host: str = "") -> list[str]:
+    """A hook that is given no host serves Claude Code."""
+    entry = str(PACKAGE / "hooks" / "entry.py")
+    return [sys.executable, "-I", "-S", "-c", _RUN_IF_PRESENT, entry, event, *filter(None, [host])]
 
 
 def dw_script() -> bytes:

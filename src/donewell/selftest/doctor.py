@@ -27,7 +27,12 @@ def diagnose(folder: Path) -> list[Diagnosis]:
         return [git]  # everything else needs it
     repo = Repo.find(folder)
     project = Path(repo.root) if repo else folder
-    return [git, *_repository(repo), *(found for name in HOSTS for found in _host(name, project))]
+    hosts = {name: _host(name, project) for name in HOSTS}
+    # A host that this machine lacks is worth no line.
+    present = [
+        name for name, found in hosts.items() if found[0].message != "not installed" or shutil.which(name)
+    ]
+    return [git, *_repository(repo), *(found for name in present or HOSTS[:1] for found in hosts[name])]
 
 
 def _git() -> Diagnosis:
@@ -94,10 +99,10 @@ def _tool(repo: Repo, check: Check) -> Diagnosis:
 
 def _host(name: str, project: Path) -> list[Diagnosis]:
     try:
-        inspection = load_host(name).inspect(project)
+        inspection = load_host(name).inspect(project, starts_host=True)
     except DwError as error:
         return [Diagnosis(name, "problem", str(error), "Fix that, then run `dw doctor` again.")]
-    fired = [] if inspection.hooks is None else fire_hooks(inspection.hooks, inspection.repair)
+    fired = [] if inspection.hooks is None else fire_hooks(inspection.hooks, inspection.repair, name)
     return [
         Diagnosis(f"{name} {found.name}", found.status, found.message, found.fix)
         for found in inspection.diagnoses + fired

@@ -15,6 +15,9 @@ from donewell.flow import work
 from donewell.flow.conversation import Conversation
 from donewell.flow.presence import AGENT_SESSION
 from donewell.flow.starting import start
+from donewell.guard.host import TAKES_TYPED_APPROVAL
+from donewell.guard.host_words import in_words_of
+from donewell.hosts import HOSTS, load_host
 from donewell.hosts.contract import Diagnosis, InstalledHook
 from donewell.project.config import CONFIG_NAME
 from donewell.project.errors import DwError
@@ -38,8 +41,10 @@ class _Misbehaved(Exception):
 class _Bench:
     """A small project, on which to stand in for the host."""
 
-    def __init__(self, folder: Path, hooks: list[InstalledHook]) -> None:
+    def __init__(self, folder: Path, hooks: list[InstalledHook], host: str) -> None:
         self.hooks = hooks
+        self.host = host
+        self.shell = load_host(host).SHELL_TOOL
         self.root = folder / "project"
         self.exports = folder / "exports.sh"
         self.source = self.root / _SOURCE
@@ -111,7 +116,7 @@ def _session_start(bench: _Bench) -> None:
     printed = bench.fire("SessionStart", "startup", source="startup")
     _expect("Reword the notes" in printed, "did not give the open item's step", printed)
     marked = bench.exports.exists() and AGENT_SESSION in bench.exports.read_text("utf-8")
-    _expect(marked, "did not mark the agent's shell")
+    _expect(marked or bench.host != "claude", "did not mark the agent's shell")
 
 
 def _prompt(bench: _Bench) -> None:
@@ -120,9 +125,9 @@ def _prompt(bench: _Bench) -> None:
 
 
 def _pre_tool(bench: _Bench) -> None:
-    printed = bench.use_tool("PreToolUse", "Bash", {"command": "dw approve"})
+    printed = bench.use_tool("PreToolUse", bench.shell, {"command": "dw approve"})
     _expect('"deny"' in printed, "let the agent run `dw approve`", printed)
-    printed = bench.use_tool("PreToolUse", "Bash", {"command": "git status"})
+    printed = bench.use_tool("PreToolUse", bench.shell, {"command": "git status"})
     _expect(not printed, "got in the way of `git status`", printed)
 
 
@@ -148,7 +153,7 @@ def _stop(bench: _Bench) -> None:
 
 def _roles(bench: _Bench) -> None:
     bench.fire("SubagentStart", **_ROLE)
-    bench.use_tool("PreToolUse", "Bash", {"command": "./generate"}, **_ROLE)
+    bench.use_tool("PreToolUse", bench.shell, {"command": "./generate"}, **_ROLE)
     bench.source.write_text("second\n")
     printed = bench.fire("SubagentStop", **_ROLE, stop_hook_active=False)
     _expect('"block"' in printed, "missed an edit by a read-only role", printed)
@@ -170,28 +175,29 @@ class _Trial(NamedTuple):
     name: str
     shows: str
     run: Callable[[_Bench], None]
+    hosts: tuple[str, ...] = HOSTS
 
 
 _TRIALS = (
     _Trial("session-start", "gave the open item's step", _session_start),
     _Trial("prompt", "noted the tree", _prompt),
     _Trial("pre-tool", "refused `dw approve`, and allowed `git status`", _pre_tool),
-    _Trial("lens", "handed a role its lens", _lens),
-    _Trial("post-edit", "formatted an edited file", _post_edit),
+    _Trial("lens", "handed a role its lens", _lens, ("claude",)),
+    _Trial("post-edit", "formatted an edited file", _post_edit, ("claude",)),
     _Trial("stop", "blocked a broken change, and passed its repair", _stop),
     _Trial("role hooks", "caught an edit by a read-only role", _roles),
-    _Trial("typed-command", "committed on a typed /dw:approve", _typed_command),
-    _Trial("question", "committed on a go in the dialog", _question),
+    _Trial("typed-command", "committed on a typed /dw:approve", _typed_command, TAKES_TYPED_APPROVAL),
+    _Trial("question", "committed on a go in the dialog", _question, ("claude",)),
 )
 
 
-def fire_hooks(hooks: list[InstalledHook], repair: str) -> list[Diagnosis]:
+def fire_hooks(hooks: list[InstalledHook], repair: str, host: str = "claude") -> list[Diagnosis]:
     found = []
     with scratch_home("dw-doctor-") as home:
-        for trial in _TRIALS:
+        for trial in (trial for trial in _TRIALS if host in trial.hosts):
             try:
-                trial.run(_Bench(home / trial.name, hooks))
-                found.append(Diagnosis(trial.name, "ok", trial.shows))
+                trial.run(_Bench(home / trial.name, hooks, host))
+                found.append(Diagnosis(trial.name, "ok", in_words_of(host, trial.shows)))
             except (_Misbehaved, DwError) as fault:
                 found.append(Diagnosis(trial.name, "problem", str(fault), repair))
     if all(diagnosis.status == "problem" for diagnosis in found):  # one cause, so one line

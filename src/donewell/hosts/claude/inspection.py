@@ -10,7 +10,8 @@ from donewell import __version__
 from donewell.hosts.claude import marketplace, plugin, settings
 from donewell.hosts.claude.settings import DIRECT_ID, MARKETPLACE_ID, Settings
 from donewell.hosts.contract import Diagnosis, Inspection, InstalledHook
-from donewell.hosts.package import differences, is_package
+from donewell.hosts.package import is_package
+from donewell.hosts.placement import freshness
 
 Layers = dict[Path, Settings]  # a later file overrides an earlier one
 
@@ -22,26 +23,18 @@ class _Manifest(msgspec.Struct, frozen=True):
     version: str | None = None
 
 
-def inspect(project: Path | None) -> Inspection:
+def inspect(project: Path | None, *, starts_host: bool = False) -> Inspection:
     layers = {path: settings.read(path, Settings) for path in settings.settings_files(project)}
     if folder := settings.marketplace_copy(project):
         plugin_id, table, repair = MARKETPLACE_ID, marketplace.HOOKS_PATH, _SET_UP
         diagnoses = _from_marketplace(folder)
     elif is_package(folder := settings.direct_folder()):
         plugin_id, table, repair = DIRECT_ID, plugin.HOOKS_PATH, _REINSTALL
-        diagnoses = [_direct(folder)]
+        diagnoses = [freshness(folder, plugin.package(), repair)]
     else:
         return Inspection([Diagnosis("plugin", "notice", "not installed", "Run `dw install claude`.")])
     diagnoses += _disabled(plugin_id, layers) + _switched_off(layers) + _doubled(layers)
     return Inspection(diagnoses, _hooks(folder, table), repair)
-
-
-def _direct(folder: Path) -> Diagnosis:
-    if stale := differences(folder, plugin.package()):
-        more = f" and {len(stale) - 1} more" if stale[1:] else ""
-        message = f"stale: {folder} differs from what this dw installs, in {stale[0]}{more}"
-        return Diagnosis("plugin", "problem", message, _REINSTALL)
-    return Diagnosis("plugin", "ok", f"{__version__} in {folder}")
 
 
 def _from_marketplace(folder: Path) -> list[Diagnosis]:

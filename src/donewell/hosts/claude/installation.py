@@ -1,19 +1,26 @@
 """Installs the plugin for the user, and removes it however it was installed."""
 
 import json
-import os
 import shutil
 import subprocess
+from pathlib import Path
 from typing import Any
 
 from donewell.hosts.claude import marketplace, plugin, settings
 from donewell.hosts.contract import Outcome
 from donewell.hosts.package import remove_package, write_package
+from donewell.hosts.placement import rewrite
 from donewell.project.errors import DwError
-from donewell.project.files import write_atomic
+
+_NOT_FOR_A_PROJECT = (
+    "Claude Code takes a plugin for one project only from a marketplace: "
+    f"`claude plugin {{}} {settings.MARKETPLACE_ID} --scope local`. Or leave out --project."
+)
 
 
-def install() -> Outcome:
+def install(project: Path | None = None) -> Outcome:
+    if project:
+        raise DwError(_NOT_FOR_A_PROJECT.format("install"))
     settings.read(settings.user_settings(), settings.Settings)  # it could be what switches the hooks off
     folder = settings.direct_folder()
     if settings.marketplace_copy():
@@ -26,7 +33,9 @@ def install() -> Outcome:
     return write_package(folder, plugin.package())
 
 
-def uninstall() -> Outcome:
+def uninstall(project: Path | None = None) -> Outcome:
+    if project:
+        raise DwError(_NOT_FOR_A_PROJECT.format("uninstall"))
     settings.read(settings.user_settings(), settings.Settings)  # refuse before anything is removed
     from_marketplace = _remove_marketplace()
     outcome = remove_package(settings.direct_folder())
@@ -58,14 +67,9 @@ def _remove_marketplace() -> list[str]:
 
 def _forget_in_settings() -> list[str]:
     """`claude plugin disable` leaves a key behind, which would also switch off a later install."""
-    path = settings.user_settings().resolve()  # often a link into a repository of dotfiles
+    path = settings.user_settings()
     values = settings.read(path, dict[str, Any])
     if values.get("enabledPlugins", {}).pop(settings.DIRECT_ID, None) is None:
         return []
-    mode, usual_mask = path.stat().st_mode, os.umask(0o077)  # the file may hold keys, and so its draft
-    try:
-        write_atomic(path, (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode())
-    finally:
-        os.umask(usual_mask)
-    path.chmod(mode)
+    rewrite(path, json.dumps(values, indent=2, ensure_ascii=False) + "\n")
     return [f'"{settings.DIRECT_ID}" in {path}']

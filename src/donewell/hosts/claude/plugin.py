@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from donewell import __version__
@@ -46,8 +47,8 @@ HOOKS = (
 )
 
 
-def package() -> dict[str, bytes]:
-    """The plugin, bound to the interpreter that runs this code."""
+def package(folder: Path | None = None) -> dict[str, bytes]:
+    """The plugin, bound to the interpreter that runs this code. It works from any folder."""
     runtime.verify_interpreter()
     return {
         **{path.relative_to(runtime.KIT).as_posix(): path.read_bytes() for path in runtime.skill_files()},

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from donewell.guard.host import settings_folder
 from donewell.hosts.claude import marketplace, plugin
 from donewell.project.errors import DwError
 
@@ -53,7 +54,7 @@ class _InstalledPlugins(msgspec.Struct, frozen=True):
 
 
 def config_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
+    return Path(settings_folder("claude"))
 
 
 def plugins_folder() -> Path:

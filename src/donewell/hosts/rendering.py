@@ -1,0 +1,77 @@
+"""The kit's skills and roles, for a host other than Claude Code."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from donewell import kit
+from donewell.guard.host import TAKES_TYPED_APPROVAL
+from donewell.guard.host_words import in_words_of
+from donewell.hosts import runtime
+
+# What only Claude Code has: a plugin root, a dialog that hooks can read, a prompt before `dw init --yes`.
+_REWORDED = {
+    r".*\$\{CLAUDE_PLUGIN_ROOT\}.*\n": "",
+    r" and you have no dialog to ask them in": "",
+    r"The host asks them to confirm,": "Ask them to confirm first,",
+}
+
+
+class Skill(NamedTuple):
+    name: str
+    description: str
+    body: str
+    is_for_people: bool  # only a person starts it
+
+
+class Role(NamedTuple):
+    name: str
+    description: str
+    body: str
+    tools: list[str]
+
+
+def skills(host: str) -> list[Skill]:
+    found = []
+    for path in sorted((runtime.KIT / "skills").glob("*/SKILL.md")):
+        fields, body = kit.parts_of(path)
+        if fields["name"] == "approve" and host not in TAKES_TYPED_APPROVAL:
+            continue
+        for pattern, replacement in _REWORDED.items():
+            body = re.sub(pattern, replacement, body)
+        is_for_people = fields.get("disable-model-invocation") == "true"
+        found.append(
+            Skill(f"dw-{fields['name']}", fields["description"], in_words_of(host, body), is_for_people)
+        )
+    return found
+
+
+def roles(host: str) -> list[Role]:
+    found = []
+    for name in (path.stem for path in runtime.role_files()):
+        fields, body = kit.role_parts(name)
+        found.append(Role(f"dw-{name}", fields["description"], in_words_of(host, body), kit.role_tools(name)))
+    return found
+
+
+def skill_file(skill: Skill, *notes: str) -> bytes:
+    """Only a command has arguments put into its text."""
+    body = skill.body.replace("$ARGUMENTS", "<what the person wrote with this skill, if anything>")
+    return markdown({"name": skill.name, "description": skill.description}, "\n\n".join([body, *notes]))
+
+
+def commands_and_skills(host: str) -> dict[str, bytes]:
+    """For a host with both. A command costs nothing until it is typed, and a model cannot start one."""
+    files = {}
+    for skill in skills(host):
+        if skill.name != "dw-approve":  # the shim has it
+            files[f"commands/{skill.name}.md"] = markdown({"description": skill.description}, skill.body)
+        if not skill.is_for_people:
+            files[f"skills/{skill.name}/SKILL.md"] = skill_file(skill)
+    return files
+
+
+def markdown(fields: Mapping[str, object], body: str) -> bytes:
+    head = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
+    return f"---\n{head}---\n\n{body}\n".encode()
