@@ -6,11 +6,9 @@ run.model.results(), run.model.saw("text"), run.hook_outputs("Stop"), run.sessio
 """
 
 import json
-from contextlib import closing, contextmanager
 
 from support.model import call
 from support.rig import DUMMY_KEY, MODEL_URL, Rig, Run
-from support.terminal import Terminal
 
 PERMISSIONS = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash,Skill")
 
@@ -37,6 +35,7 @@ class ClaudeRun(Run):
 
 class Claude(Rig):
     host = "claude"
+    ready = "accept edits on"
     Result = ClaudeRun
 
     def __init__(self, folder, project):
@@ -57,16 +56,9 @@ class Claude(Rig):
         output = ("--output-format", "stream-json", "--verbose", "--include-hook-events")
         return self.cli("-p", prompt, *PERMISSIONS, *output, *flags, script=script)
 
-    @contextmanager
     def interactive(self, script=(), *flags):
-        """Yield the terminal, at the host's prompt, and the model."""
         self._answer_first_run_dialogs()
-        model = self.model(script)
-        with closing(Terminal()) as terminal:
-            streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal.device)
-            with self.start([self.bin / "claude", *PERMISSIONS, *flags], model, **streams):
-                terminal.wait_for("accept edits on")
-                yield terminal, model
+        return super().interactive(script, *PERMISSIONS, *flags)
 
     def _shell(self, command):
         return [call("Bash", command=command)]

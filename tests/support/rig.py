@@ -14,11 +14,13 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from support.model import ScriptedModel
 from support.offline import offline
+from support.terminal import Terminal
 
 INSTALLED = Path(__file__).resolve().parents[2] / ".tools" / "hosts"
 MODEL_PORT = 8001
@@ -42,6 +44,7 @@ class Rig:
     """A subclass configures its host, says how to `ask` it, and has a method for each verb of a script."""
 
     host = ""  # as in `dw install HOST`, and the name of its program
+    ready = ""  # on its screen once it takes a prompt
     Result = Run
 
     def __init__(self, folder, project):
@@ -73,6 +76,16 @@ class Rig:
 
     def dw(self, *arguments, script=()):
         return self.run([sys.executable, "-m", "donewell", *arguments], script)
+
+    @contextmanager
+    def interactive(self, script=(), *flags):
+        """Yield the terminal, at the host's prompt, and the model."""
+        model = self.model(script)
+        with closing(Terminal()) as terminal:
+            streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal.device)
+            with self.start([self.bin / self.host, *flags], model, **streams):
+                terminal.wait_for(self.ready)
+                yield terminal, model
 
     def model(self, script):
         return ScriptedModel(script, self.translate)

@@ -16,7 +16,7 @@ _HOLDERS = "refs .claude opencode .opencode .omp agent .hermes .codex plugins ex
 # In the folder of the host at work: Donewell's own files, and the settings that could switch them off.
 _HOOK_SETTINGS = {
     "opencode": "plugins/donewell.js opencode.json opencode.jsonc config.json",
-    "omp": "extensions/donewell.js config.yml settings.json",
+    "omp": "extensions/donewell.js config.yml settings.json .ignore",
     "hermes": "plugins/donewell config.yaml",
     "codex": "hooks.json config.toml rules",
 }

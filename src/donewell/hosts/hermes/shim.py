@@ -6,6 +6,7 @@ This file runs inside Hermes, as its plugin, and imports nothing from Donewell.
 import importlib
 import json
 import os
+import shlex
 import subprocess
 import time
 from functools import partial
@@ -120,7 +121,8 @@ def _folder_of(task_id: str) -> str:
 
 def register(host: Any) -> None:
     shim = _Shim(host)
-    os.environ["PATH"] = os.pathsep.join([shim.settings["bin"], os.environ.get("PATH", "")])
+    # A function, since the agent gets a login shell, which may set PATH anew.
+    os.environ["BASH_FUNC_dw%%"] = f'() {{ {shlex.quote(shim.settings["bin"])}/dw "$@"; }}'
     os.environ["DW_HOST"] = "hermes"
     os.environ.setdefault("DW_AGENT_SESSION", _MARK)
     for event in (

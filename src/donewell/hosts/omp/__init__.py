@@ -14,6 +14,8 @@ def package(folder: Path) -> dict[str, bytes]:
         **rendering.commands_and_skills("omp"),
         **{f"agents/{role.name}.md": _agent(role) for role in rendering.roles("omp")},
         "extensions/donewell.js": shims.javascript("omp", folder),
+        # OMP passes over what git ignores, as it does a project's copy, unless this file says otherwise.
+        ".ignore": b"!dw-*\n!**/dw-*/*\n!donewell.js\n",
         shims.DW_PATH: runtime.dw_script(),
     }
 
