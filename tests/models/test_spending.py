@@ -15,6 +15,7 @@ from donewell.project import consent
 from donewell.project.config import parse_config
 from donewell.project.models_config import Tokens
 from donewell.project.repo import Repo
+from support.catalogs import GO_KEY
 
 CONFIG = parse_config("[models]\nmax_paid_usd = 2\n")
 PRICE = Price(input=Decimal(3), output=Decimal(15))  # $0.45 for the default profile
@@ -156,3 +157,44 @@ def test_threads_cannot_pass_the_cap_together(repo):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(send, range(20)))
     assert 1 < ledger.book().spent <= 2
+
+
+def test_only_a_person_settles_a_call_and_it_is_still_never_sent_again(repo, box, dw):
+    ledger = allowed(repo)
+    with ledger.sending(paid("a")):
+        assert dw("settle", "run", "--usd", "0").code == 2
+    assert dw("settle", "run", "--usd", "0").code == 3
+    assert dw("spent", "--json").json["runs"][0]["paused"]
+    assert box.person("models", "settle", "run", "--usd", "1.60").returncode == 0
+    assert ledger.decide(paid("a")).kind == "sent"
+    assert "$0.40 is left" in ledger.decide(paid("b")).reason
+
+
+def test_an_agent_cannot_state_a_balance(repo, dw):
+    words = ("confirm", "anthropic", "--balance", "9")
+    assert dw(*words).code == 3
+    consent.record_answer(repo, offer := consent.waiting_offer(repo), offer.dialog.options[0])
+    assert dw(*words[:-1], "900").code == 3
+    assert not accounts.load(cache.default_folder()).balances
+    consent.record_answer(repo, offer, offer.dialog.options[0])
+    assert dw(*words).code == 0
+    assert accounts.load(cache.default_folder()).balances["anthropic"].usd == 9
+
+
+@pytest.mark.parametrize("window", ["rolling", "weekly", "monthly"])
+def test_go_is_asked_before_a_call_and_never_falls_back(repo, dw, services, monkeypatch, window):
+    config = parse_config('[models.roles.qa]\nmodel = "opencode-go/big-5-1"')
+    ledger, (first, second) = (
+        Ledger(repo, "run", config),
+        (plan_call(config, name, "qa", "opencode", {}) for name in "ab"),
+    )
+    dw("sync", "--offline")
+    monkeypatch.setenv("OPENCODE_API_KEY", GO_KEY)
+    assert "may fall back" in ledger.decide(first).reason
+    accounts.confirm("opencode-go", fallback=False)
+    with ledger.sending(first) as ticket:
+        assert ticket.settle(Tokens(input=1_000_000))
+    assert ledger.book().spent == 0
+    services.percent[window] = 100
+    later(monkeypatch, minutes=1)
+    assert "is used up" in ledger.decide(second).reason

@@ -15,7 +15,6 @@ from donewell.models.funds import Funds
 from donewell.models.money import MISSING
 from donewell.models.rows import Row, as_csv, rows_of
 from donewell.project.errors import DwError
-from donewell.project.findings import listing
 
 _TITLES = (
     "Model",
@@ -38,6 +37,7 @@ _SPARE = (5, 8, 11, 10, 4, 12, 7, 6)
 def sync_action(options: argparse.Namespace) -> int:
     from donewell.models.importing import Snapshots
     from donewell.models.syncing import sync
+    from donewell.project.findings import listing
 
     if options.tool == "claude":
         raise DwError("Claude Code lists no models, and its aliases need no sync. See `dw models roles`.")

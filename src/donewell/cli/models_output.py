@@ -49,10 +49,10 @@ def table(titles: Sequence[str], rows: Sequence[Sequence[str]], *, spare: Sequen
         f"{{{column}:{'>' if titles[column][0] == '>' else '<'}{sizes[column]}}}" for column in shown
     )
     lines = []
-    for first, *rest in (heads, *rows):
-        if len(first) > sizes[0]:  # a key is never cut, since it is there to be copied
-            lines.append(first)
-            first = ""
-        line = form.format(first, *rest).rstrip()
-        lines.append(line if line.isprintable() else printable(line))
-    print("\n".join(lines))
+    for row in (heads, *rows):
+        if len(row[0]) > sizes[0]:  # a key is never cut, since it is there to be copied
+            lines.append(row[0])
+            row = ("", *row[1:])
+        lines.append(form.format(*row).rstrip())
+    text = "\n".join(lines)
+    print(text if "".join(lines).isprintable() else printable(text))

@@ -142,7 +142,7 @@ def _call(entry: Entry) -> dict[str, str]:
         "account": sent.account,
         "model": sent.model or "the host's own",
         "billing": sent.kind,
-        "state": "settled" if settled else "in flight" if entry.in_flight else "unknown",
+        "state": entry.state,
         "tokens": plain(Decimal(settled.tokens.total) if settled and settled.tokens else None),
         "usd": plain(usd),
     }

@@ -1,6 +1,7 @@
 """Works out who pays for a call. Whatever is not known to be free of charge counts as paid."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
@@ -17,6 +18,7 @@ _KIND_BY_PROVIDER: dict[str, Kind] = {
     **dict.fromkeys(("github-copilot", "openai-codex"), "subscription"),
     **dict.fromkeys(("ollama", "lmstudio", "lm-studio", "llama.cpp"), "local"),
 }
+_LOOPBACK = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
 _ALWAYS_PAID = ("opencode", "opencode-zen", "openrouter")
 _DECLARED: dict[str | None, Kind] = {"subscription": "subscription", "local": "local"}
 OWN_PROVIDER = {"claude": "anthropic", "codex": "openai"}
@@ -61,21 +63,36 @@ def billing_for(
         kind = _DECLARED.get(declared, "paid")
     if kind == "paid" or provider in _ALWAYS_PAID:
         return Billing("paid", account, f"{account} is not known to be a subscription")
-    if kind == "subscription" and (cause := next(_signs_of_payment(host, provider, environment), None)):
+    is_served_here = kind == "local" and _is_redirected(host, environment)
+    if not is_served_here and (cause := next(_signs_of_payment(host, provider, environment), None)):
         return Billing("paid", account, f"{cause}, so {host} would charge for each token")
-    return Billing(
-        kind, account, f"a subscription to {account}" if kind == "subscription" else "a local model"
-    )
+    return Billing(kind, account, "a local model" if kind == "local" else f"a subscription to {account}")
+
+
+def _is_redirected(host: str, environment: Mapping[str, str]) -> bool:
+    """Claude Code and Codex want a key even for a model on this machine."""
+    if host == "codex":
+        return _codex_provider(environment) != "openai"
+    return host == "claude" and bool(_LOOPBACK.match(environment.get("ANTHROPIC_BASE_URL", "")))
 
 
 def _signs_of_payment(host: str, provider: str | None, environment: Mapping[str, str]) -> Iterator[str]:
-    for name in [provider] if provider else _PAYING_VARIABLES:
+    providers = [provider] if provider else list(_PAYING_VARIABLES)
+    for name in providers:
         yield from (f"{variable} is set" for variable in _set_in(environment, name))
-    home = environment.get("HOME") or os.path.expanduser("~")
     if host == "claude":
-        yield from _claude_signs(home, environment.get("CLAUDE_CONFIG_DIR"), environment.get("PWD"))
+        yield from _claude_signs(environment)
     elif host == "codex":
-        yield from _codex_signs(environment.get("CODEX_HOME") or os.path.join(home, ".codex"))
+        login = _table(_folder(environment, "CODEX_HOME", ".codex"), "auth.json")
+        if login.get("OPENAI_API_KEY") and login.get("auth_mode") != "chatgpt":
+            yield "Codex is logged in with an API key"
+        if (name := _codex_provider(environment)) != "openai":
+            yield f"Codex is set to the provider `{name}`"
+    elif host == "opencode":
+        logins = _table(_folder(environment, "XDG_DATA_HOME", ".local/share"), "opencode/auth.json")
+        for name in _PAYING_VARIABLES.keys() & providers:
+            if isinstance(logins.get(name), dict) and logins[name].get("type") == "api":
+                yield f"OpenCode is logged in to {name} with an API key"
 
 
 def _set_in(variables: Mapping[str, object], provider: str) -> list[str]:
@@ -83,33 +100,35 @@ def _set_in(variables: Mapping[str, object], provider: str) -> list[str]:
     return [name for name in names if str(variables.get(name) or "").lower() not in ("", "0", "false")]
 
 
-def _claude_signs(home: str, config_dir: str | None, project: str | None) -> Iterator[str]:
-    if _table(os.path.join(config_dir or home, ".claude.json")).get("primaryApiKey"):
+def _claude_signs(environment: Mapping[str, str]) -> Iterator[str]:
+    if _table(_folder(environment, "CLAUDE_CONFIG_DIR", ""), ".claude.json").get("primaryApiKey"):
         yield "Claude Code is logged in to a Console account"
-    paths = [os.path.join(config_dir or os.path.join(home, ".claude"), "settings.json")]
-    if project:
-        paths += [os.path.join(project, ".claude", name) for name in ("settings.json", "settings.local.json")]
-    for path in paths:
-        settings = _table(path)
+    places = [(_folder(environment, "CLAUDE_CONFIG_DIR", ".claude"), "settings.json")]
+    if project := environment.get("PWD"):
+        places += [(project, ".claude/settings.json"), (project, ".claude/settings.local.json")]
+    for place in places:
+        path, settings = os.path.join(*place), _table(*place)
         if settings.get("apiKeyHelper"):
             yield f"{path} has an apiKeyHelper"
         if isinstance(settings.get("env"), dict):
             yield from (f"{path} sets {variable}" for variable in _set_in(settings["env"], "anthropic"))
 
 
-def _codex_signs(folder: str) -> Iterator[str]:
-    login = _table(os.path.join(folder, "auth.json"))
-    if login.get("OPENAI_API_KEY") and login.get("auth_mode") != "chatgpt":
-        yield "Codex is logged in with an API key"
+def _codex_provider(environment: Mapping[str, str]) -> str:
+    path = os.path.join(_folder(environment, "CODEX_HOME", ".codex"), "config.toml")
     try:
-        with open(os.path.join(folder, "config.toml"), encoding="utf-8-sig") as file:
-            provider = tomllib.loads(file.read()).get("model_provider", "openai")
+        with open(path, encoding="utf-8-sig") as file:
+            return str(tomllib.loads(file.read()).get("model_provider", "openai"))
     except (OSError, ValueError):
-        return
-    if provider != "openai":
-        yield f"Codex is set to the provider `{provider}`"
+        return "openai"
 
 
-def _table(path: str) -> dict[str, Any]:
-    found = read_json(path)
+def _folder(environment: Mapping[str, str], variable: str, in_home: str) -> str:
+    return environment.get(variable) or os.path.join(
+        environment.get("HOME") or os.path.expanduser("~"), in_home
+    )
+
+
+def _table(folder: str, name: str) -> dict[str, Any]:
+    found = read_json(os.path.join(folder, name))
     return found if isinstance(found, dict) else {}

@@ -50,6 +50,12 @@ class Entry(msgspec.Struct):
         return self.sent.kind in ("paid", "quota") and not self.settled and not self.in_flight
 
     @property
+    def state(self) -> str:
+        if self.settled:
+            return "settled"
+        return "in flight" if self.in_flight else "unknown" if self.is_unknown else "not reported"
+
+    @property
     def charge(self) -> Decimal:
         return (self.settled.usd if self.settled else self.sent.reserved) or Decimal(0)
 

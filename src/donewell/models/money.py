@@ -79,8 +79,10 @@ def plain(amount: Decimal | None) -> str:
     """Every digit, with no exponent and no trailing zeros."""
     if amount is None:
         return MISSING
-    text = format(amount, "f")
-    return text.rstrip("0").rstrip(".") if "." in text else text
+    text = str(amount)  # twice as quick as `format`, and a listing has a hundred thousand
+    if "E" in text:
+        text = format(amount, "f")
+    return text.rstrip("0").rstrip(".") if text[-1] == "0" and "." in text else text
 
 
 def dollars(amount: Decimal | None) -> str:

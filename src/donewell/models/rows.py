@@ -1,7 +1,5 @@
 """The catalog as rows of text, for the table, JSON and CSV alike."""
 
-import csv
-import io
 import re
 from datetime import datetime, timedelta
 from functools import cache
@@ -18,7 +16,11 @@ from donewell.models.routing import EVIDENCE_AGE
 from donewell.project.terminal import printable
 
 _ROUTES = {"opencode": "zen", "opencode-zen": "zen", GO: "go"}
+_NO_PRICE: tuple[str, ...] = (MISSING,) * 8
+_NO_SCORE = ("unranked", *[MISSING] * 5)
 _YES_OR_NO = {True: "yes", False: "no", None: MISSING}
+_PLAIN = re.compile(r"(?!-| )[-a-zA-Z0-9_ ,./:#|()]*")
+_DASH = re.compile(r",[- ]")
 _FORMULA = re.compile(r"(^|[;,])(?=[\s\"]*[=+@\uff1d\uff0b\uff20\uff0d-])")
 
 
@@ -67,91 +69,104 @@ def billing_of(tool: str, provider: str) -> str:
 
 
 def rows_of(catalog: Catalog, funds: Funds, tool: str, score_age: timedelta) -> list[Row]:
-    references, scores, now = References(catalog), catalog.scores, funds.now
-    rows = []
-    for entry in entries(catalog):
-        billing, model, access = billing_of(tool, entry.provider), entry.model, entry.access
-        native_price, native = _native(entry, catalog, funds) if billing != "subscription" else (None, None)
-        reference_id, reference_price, reference = references.find(entry.id) or (MISSING, None, None)
-        facts = (
-            ("listing", entry.listing, EVIDENCE_AGE),
-            ("native", native, funds.price_age),
-            ("reference", reference, funds.price_age),
-            ("score", scores if entry.score else None, score_age),
-            ("access", access, EVIDENCE_AGE),
-        )
+    maker = _RowMaker(catalog, funds, tool, score_age)
+    return [maker.row(entry) for entry in entries(catalog)]
+
+
+class _RowMaker:
+    def __init__(self, catalog: Catalog, funds: Funds, tool: str, score_age: timedelta) -> None:
+        self.catalog = catalog
+        self.funds = funds
+        self.tool = tool
+        self.references = References(catalog)
+        self.ages = {"native": funds.price_age, "reference": funds.price_age, "score": score_age}
+        self.dates: dict[tuple[str, datetime], tuple[str, bool]] = {}  # thousands of facts share one time
+        self.stale: list[str] = []
+
+    def row(self, entry: Entry) -> Row:
+        self.stale = []
+        billing, model, access = billing_of(self.tool, entry.provider), entry.model, entry.access
+        found = self.references.find(entry.id)
         cells = (
             entry.label,
             model.name or entry.id,
             billing,
             str(model.context or MISSING),
             " ".join(model.efforts),
-            _YES_OR_NO[entry.is_local if catalog.local else None],
-            *_source(entry.listing),
-            *_price(native_price),
-            *_source(native),
-            reference_id,
-            *_price(reference_price),
-            *_source(reference),
-            *_score(entry, scores, tool),
-            _YES_OR_NO[access.granted if access else None],
-            *_source(access),
-            " ".join([name for name, fact, age in facts if fact and not fact.is_fresh(now, age)]),
+            _YES_OR_NO[entry.is_local if self.catalog.local else None],
+            entry.listing.source,
+            self._dated("listing", entry.listing),
+            *(self._native(entry) if billing != "subscription" else _NO_PRICE),
+            found[0] if found else MISSING,
+            *(self._priced("reference", found[1], found[2]) if found else _NO_PRICE),
+            *self._scored(entry),
+            _YES_OR_NO[access.granted] if access else MISSING,
+            access.source if access else MISSING,
+            self._dated("access", access) if access else MISSING,
+            " ".join(self.stale),
         )
-        rows.append(Row(*cells))
-    return rows
+        return Row(*cells)
+
+    def _native(self, entry: Entry) -> tuple[str, ...]:
+        if self.funds.accounts.tariffs and (
+            tariff := self.funds.tariff(entry.key, entry.effort, entry.listed_tariff)
+        ):
+            return self._priced("native", tariff.price, tariff)
+        if entry.model.price:
+            return self._priced("native", entry.model.price, entry.listing)
+        shipped = self.catalog.shipped.get(entry.provider)
+        model = shipped.models.get(entry.id) if shipped else None
+        return (
+            self._priced("native", model.price, shipped) if shipped and model and model.price else _NO_PRICE
+        )
+
+    def _priced(self, name: str, price: Price, fact: Fact) -> tuple[str, ...]:
+        return (
+            plain(price.input),
+            plain(price.output),
+            plain(price.cache_read),
+            plain(price.cache_write),
+            plain(price.cache_write_1h),
+            " | ".join(map(_condition, price.overrides)) if price.overrides else "",
+            fact.source,
+            self._dated(name, fact),
+        )
+
+    def _scored(self, entry: Entry) -> tuple[str, ...]:
+        score, scores = entry.score, self.catalog.scores
+        if not (score and scores):
+            return _NO_SCORE
+        match = "proxy" if entry.proxy_cause(self.tool) else "exact"
+        at = self._dated("score", scores)
+        return plain(score.points), score.band or MISSING, match, score.harness, score.evidence_url, at
+
+    def _dated(self, name: str, fact: Fact) -> str:
+        """The fact's time. One that is stale is also noted for the row."""
+        known = self.dates.get((name, fact.at))
+        if known is None:
+            is_fresh = fact.is_fresh(self.funds.now, self.ages.get(name, EVIDENCE_AGE))
+            known = self.dates[name, fact.at] = (fact.at.strftime("%Y-%m-%dT%H:%M:%SZ"), is_fresh)
+        stamp, is_fresh = known
+        if not is_fresh:
+            self.stale.append(name)
+        return stamp
 
 
 def as_csv(rows: list[Row]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(Row.__struct_fields__)
-    writer.writerows(map(_inert, astuple(row)) for row in rows)
-    return text.getvalue()
+    """The csv module would take as long as all the rest, so a line that needs no quoting is only joined."""
+    lines = []
+    for cells in (Row.__struct_fields__, *map(astuple, rows)):
+        line = ",".join(cells)
+        is_plain = _PLAIN.fullmatch(line) and line.count(",") < len(cells) and not _DASH.search(line)
+        lines.append(line if is_plain else ",".join(map(_csv_cell, cells)))
+    return "\n".join(lines) + "\n"
 
 
 @cache
-def _inert(cell: str) -> str:
+def _csv_cell(text: str) -> str:
     """A spreadsheet must not read a formula, even one that splits cells at semicolons."""
-    return _FORMULA.sub(r"\1'", cell if cell.isprintable() else printable(" ".join(cell.split())))
-
-
-def _native(entry: Entry, catalog: Catalog, funds: Funds) -> tuple[Price | None, Fact | None]:
-    if tariff := funds.tariff(entry.key, entry.effort, entry.listed_tariff):
-        return tariff.price, tariff
-    shipped = catalog.shipped.get(entry.provider)
-    model = shipped.models.get(entry.id) if shipped else None
-    return (model.price, shipped) if model and model.price else (None, None)
-
-
-def _source(fact: Fact | None) -> tuple[str, ...]:
-    return (fact.source, _stamp(fact.at)) if fact else (MISSING, MISSING)
-
-
-@cache
-def _stamp(moment: datetime) -> str:
-    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def _score(entry: Entry, scores: Fact | None, tool: str) -> tuple[str, ...]:
-    if not (scores and (score := entry.score)):
-        return "unranked", *[MISSING] * 5
-    match = "proxy" if entry.proxy_cause(tool) else "exact"
-    return (
-        plain(score.points),
-        score.band or MISSING,
-        match,
-        score.harness,
-        score.evidence_url,
-        _stamp(scores.at),
-    )
-
-
-def _price(price: Price | None) -> tuple[str, ...]:
-    if price is None:
-        return (MISSING,) * 6
-    rates = (price.input, price.output, price.cache_read, price.cache_write, price.cache_write_1h)
-    return (*map(plain, rates), " | ".join(map(_condition, price.overrides)))
+    inert = _FORMULA.sub(r"\1'", printable(" ".join(text.split())))
+    return inert if _PLAIN.fullmatch(inert) and "," not in inert else '"{}"'.format(inert.replace('"', '""'))
 
 
 def _condition(override: Override) -> str:
