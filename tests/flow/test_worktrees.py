@@ -2,7 +2,8 @@ import subprocess
 import venv
 from pathlib import Path
 
-from donewell.flow.worktrees import add_worktree, free_name, remove_worktree, worktrees_of
+from donewell.flow.checkouts import worktrees_of
+from donewell.flow.worktrees import add_worktree, free_name, remove_worktree
 
 
 def test_a_worktree_has_the_checkouts_packages_and_its_own_source(box):

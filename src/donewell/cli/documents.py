@@ -60,6 +60,16 @@ def new_options(parser: argparse.ArgumentParser) -> None:
     add("--category", help="solution: its folder")
 
 
+def _name_for_spec(repo: Repo, title: str) -> str:
+    """Specs and work items share their numbers."""
+    from donewell.documents.creating import slug
+    from donewell.flow.numbering import Numbers, numbers_locked
+    from donewell.project.secrets import scrub
+
+    with numbers_locked(repo):
+        return Numbers(repo).reserve_document(slug(scrub(title)))
+
+
 def new_command(options: argparse.Namespace) -> int:
     from donewell.documents.creating import new_document
 
@@ -72,6 +82,7 @@ def new_command(options: argparse.Namespace) -> int:
         repo,
         options.kind.lower(),
         " ".join(options.title),
+        item=_name_for_spec(repo, " ".join(options.title)) if options.kind.lower() == "spec" else None,
         ask=options.ask,
         depth=options.depth,
         output=options.output,

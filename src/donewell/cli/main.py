@@ -27,6 +27,7 @@ COMMANDS = {
     "restore": ("build", "Put files back as the present step found them, and keep a copy"),
     "simplify": ("build", "Guard a clean-up: no test is edited, and each keeps its result"),
     "run": ("run", "Take an ask to a verified commit, unattended, in a sandbox"),
+    "backlog": ("backlog", "Queue asks, list them, or number the next one"),
     "approve": ("person", "Give the go, or accept an edited config (person only)"),
     "answer": ("person", "Answer the open question (person only)"),
     "waive": ("person", "Accept one finding, with a reason (person only)"),

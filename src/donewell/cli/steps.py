@@ -9,6 +9,7 @@ import msgspec
 from donewell.cli.output import print_json
 from donewell.cli.progress import coloured, gate_display
 from donewell.flow import work
+from donewell.flow.checkouts import worktrees_of
 from donewell.flow.stages import THINKING
 from donewell.flow.steps import describe_step, next_step
 from donewell.flow.work import Progress
@@ -25,12 +26,15 @@ def start_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output", choices=("md", "html"), default="md", help="the form of brainstorm and plan"
     )
+    parser.add_argument("--worktree", action="store_true", help="work in a new worktree, on a new branch")
 
 
 def start_command(options: argparse.Namespace) -> int:
     from donewell.flow.starting import start
 
     repo = here()
+    if options.worktree:
+        return _start_aside(repo, options)
     step = start(
         repo,
         text_of(options.ask),
@@ -40,6 +44,22 @@ def start_command(options: argparse.Namespace) -> int:
         output=options.output,
     )
     return show(Progress(step), options)
+
+
+def _start_aside(repo: Repo, options: argparse.Namespace) -> int:
+    from donewell.flow.starting_aside import start_aside
+
+    folder, ask = repo.relative(os.getcwd()), text_of(options.ask)
+    worktree, step = start_aside(
+        repo, ask, folder=folder, tier=options.tier, only=options.only, output=options.output
+    )
+    if options.json:
+        print_json(msgspec.to_builtins(step) | {"worktree": worktree.root})
+    else:
+        print(f"Item {step.item}, tier {step.tier}, has this worktree:\n  {worktree.root}")
+        print("Open a session there and type /dw:resume, or run `dw next` there.")
+        print("Edits that are not committed here did not come along.")
+    return 0
 
 
 def next_command(options: argparse.Namespace) -> int:
@@ -91,6 +111,11 @@ def text_of(words: list[str], limit: int = work.MAX_TEXT_CHARACTERS) -> str:
 
 
 def show(progress: Progress, options: argparse.Namespace) -> int:
+    if progress.step.item and worktrees_of(repo := here()):
+        from donewell.flow.overlaps import overlap_warnings
+
+        remarks = [progress.remark, *overlap_warnings(repo, progress.step.item)[:3]]
+        progress = progress._replace(remark="\n".join(filter(None, remarks)))
     if options.json:
         print_json(msgspec.to_builtins(progress.step) | {"remark": progress.remark, "gate": progress.report})
     else:

@@ -1,8 +1,6 @@
 """Stores work items: a journal each, shared by all worktrees, and pointers that belong to one."""
 
 import os
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,8 +13,6 @@ from donewell.project.errors import DwError
 from donewell.project.files import write_atomic
 from donewell.project.replies import expect_replies, forget_replies
 from donewell.project.repo import Repo
-
-_FILLER = {"a", "an", "the", "to", "of", "in", "on", "for", "and", "so", "that", "it", "is", "please"}
 
 
 def open_item(repo: Repo) -> Item | None:
@@ -46,13 +42,14 @@ def load_item(repo: Repo, item_id: str) -> Item | None:
     return item
 
 
-def create_item(repo: Repo, started: Started, history: Sequence[ItemEvent] = ()) -> Item:
+def create_item(
+    repo: Repo, started: Started, history: Sequence[ItemEvent] = (), reserved: str | None = None
+) -> Item:
     """Nothing points to it until its whole history is written."""
-    with store.locked(repo.shared_state("items.lock")):
-        os.makedirs(repo.shared_state("items"), exist_ok=True)
-        numbers = (name.partition("-")[0] for name in os.listdir(repo.shared_state("items")))
-        number = 1 + max((int(text) for text in numbers if text.isdigit()), default=0)
-        item = Item(f"{number:03}-{_slug(started.ask)}", started)
+    from donewell.flow.numbering import Numbers, numbers_locked
+
+    with numbers_locked(repo):
+        item = Item(Numbers(repo).id_to_start(started.ask, reserved), started)
         journal.append(_journal(repo, item.id), started)
     for event in history:
         journal.append(_journal(repo, item.id), event)
@@ -143,9 +140,3 @@ def _pointed_at(repo: Repo, pointer: str) -> Item | None:
 
 def _journal(repo: Repo, item_id: str) -> str:
     return repo.shared_state("items", f"{item_id}.jsonl")
-
-
-def _slug(ask: str) -> str:
-    plain = unicodedata.normalize("NFKD", ask[:200]).encode("ascii", errors="ignore").decode().lower()
-    words = [word[:15] for word in re.findall(r"[a-z0-9]+", plain.replace("'", "")) if word not in _FILLER]
-    return "-".join(words[:4]) or "item"

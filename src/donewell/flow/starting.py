@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from donewell.flow import events
+from donewell.flow.backlog import note_start, reservation_named
 from donewell.flow.item import Item
 from donewell.flow.items import create_item, one_at_a_time, open_item
 from donewell.flow.stages import Stage
@@ -21,7 +22,8 @@ from donewell.project.snapshot import take_snapshot
 def start(
     repo: Repo, ask: str, *, folder: str = "", tier: int = 0, only: Stage | None = None, output: str = "md"
 ) -> Step:
-    ask = checked_text(ask, "the ask")
+    held = reservation_named(repo, ask := checked_text(ask, "the ask"))
+    ask = typed = checked_text(held.ask, "the ask") if held else ask
     if plain := " ".join(word for word in ask.split(" ") if word.lower() != "output:html").strip():
         ask, output = plain, output if plain == ask else "html"
     ask, ticket = _from_its_ticket(repo, ask)
@@ -31,7 +33,10 @@ def start(
                 return next_step(repo, item)
             raise still_open(item)
         started = replace(opening(repo, ask, folder, tier, only), output=output, ticket=ticket)
-        item = create_item(repo, _with_what_is_known(repo, started) if only or started.tier >= 2 else started)
+        started = _with_what_is_known(repo, started) if only or started.tier >= 2 else started
+        item = create_item(repo, started, reserved=held.item if held else None)
+        if not only:
+            note_start(repo, typed, item.id)
         enter_stage(repo, item)
     if ticket and not only:
         from donewell.flow.tracking import tell_tracker

@@ -5,7 +5,9 @@ import shlex
 import shutil
 from pathlib import Path
 
-from donewell.gate.scratch import bring_ignored, ignored_paths
+from donewell.flow.checkouts import all_checkouts, has_items
+from donewell.flow.item import Item
+from donewell.flow.items import open_item, paused_items
 from donewell.project import store
 from donewell.project.errors import DwError
 from donewell.project.findings import digest
@@ -16,6 +18,8 @@ _MOST_SCRIPT_BYTES = 100_000
 
 def add_worktree(repo: Repo, name: str | Path, *, branch: str | None = None, at: str = "HEAD") -> Repo:
     """On a new branch, or detached. Given only a name, it lies where no tool of the project finds it."""
+    from donewell.gate.scratch import bring_ignored, ignored_paths
+
     if not (commit := repo.resolve(f"{at}^{{commit}}")):
         raise DwError("a worktree starts from a commit, and there is none yet. Make the first commit.")
     root = _home(repo) / name
@@ -39,14 +43,15 @@ def free_name(repo: Repo, wanted: str, branch_prefix: str = "") -> str:
     return name
 
 
-def worktrees_of(repo: Repo) -> list[Repo]:
-    """Every linked worktree that still exists. It is found from git's side, never through its own `.git`."""
-    found = []
-    for pointer in sorted(Path(repo.common_dir).glob("worktrees/*/gitdir")):
-        root = (pointer.parent / os.fsdecode(pointer.read_bytes()).rstrip("\n")).parent
-        if root.is_dir():
-            found.append(Repo(os.path.realpath(root), str(pointer.parent), repo.common_dir))
-    return found
+def items_in_flight(repo: Repo) -> list[tuple[str, Item]]:
+    """The open and the paused items of every worktree, each with that worktree's path, by number."""
+    found = [
+        (checkout.root, item)
+        for checkout in filter(has_items, all_checkouts(repo))
+        for item in (open_item(checkout), *paused_items(checkout))
+        if item
+    ]
+    return sorted(found, key=lambda pair: pair[1].id)
 
 
 def remove_worktree(repo: Repo, worktree: Repo) -> None:

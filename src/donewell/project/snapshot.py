@@ -7,7 +7,7 @@ costs one `git status`.
 import os
 import time
 
-from donewell.project.files import read_json, write_json
+from donewell.project.files import read_json, write_atomic, write_json
 from donewell.project.index import PrivateIndex
 from donewell.project.repo import Repo
 
@@ -27,6 +27,7 @@ BYPRODUCTS = frozenset(
         ".DS_Store",
     }
 )
+BACKLOG = "docs/backlog.md"
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 _MEMO_SECONDS = 86_400  # well inside the two weeks for which git keeps a tree that no ref holds
 
@@ -58,11 +59,15 @@ def take_snapshot(repo: Repo) -> Snapshot:
     snapshot.upstream = headers.get("branch.upstream")
 
     evidence, unstaged = [headers["branch.oid"]], []
+    stand_in = ""
     for line in status[len(headers) :]:
         *fields, path = line.split(" ", _FIELDS_BEFORE_PATH[line[0]])
         if line[0] == "?" and (path.endswith("/") or not BYPRODUCTS.isdisjoint(path.split("/"))):
             continue  # a trailing slash marks another repository, such as an agent's worktree
         evidence.append(line)
+        if path == BACKLOG and line[0] != "u" and (stand_in := _backlog_before(repo)):
+            evidence.append(stand_in)
+            continue
         if line[0] == "u":
             snapshot.conflicts.append(path)
         elif line[0] == "1" and fields[1][1] == ".":
@@ -75,11 +80,35 @@ def take_snapshot(repo: Repo) -> Snapshot:
             evidence.append(str(state.head))
             if state.identity != inner.tree_of(state.head):
                 snapshot.dirty_submodules[path] = state.identity
-    snapshot.tree = _tree(repo, unstaged, evidence)
+    snapshot.tree = _tree(repo, unstaged, stand_in, evidence)
     return snapshot
 
 
-def _tree(repo: Repo, unstaged: list[str], evidence: list[str]) -> str:
+def overlook_backlog(repo: Repo, content: bytes, tree: str | None) -> None:
+    """While the backlog holds exactly `content`, snapshots show it as it is in `tree`. None ends that.
+
+    What `dw backlog` writes during a work item is no part of that item, and outdates no verdict.
+    """
+    note = repo.local_state("backlog-edit")
+    if tree:
+        row = repo.git("ls-tree", tree, "--", BACKLOG) or f"0 {'0' * len(tree)}\t{BACKLOG}"
+        write_atomic(note, f"{row}\n".encode() + content)
+    elif os.path.exists(note):
+        os.remove(note)
+
+
+def _backlog_before(repo: Repo) -> str:
+    """A row for git's index, or nothing when the file is not as `dw backlog` left it."""
+    try:
+        with open(repo.local_state("backlog-edit"), "rb") as note:
+            row, written = note.readline(), note.read()
+        with open(os.path.join(repo.root, BACKLOG), "rb") as file:
+            return row.decode() if file.read(len(written) + 1) == written else ""
+    except OSError:
+        return ""
+
+
+def _tree(repo: Repo, unstaged: list[str], stand_in: str, evidence: list[str]) -> str:
     memo_path = repo.local_state("snapshot.json")
     memo = read_json(memo_path)
     if memo and memo["evidence"] == evidence and time.time() - memo["at"] < _MEMO_SECONDS:
@@ -88,6 +117,8 @@ def _tree(repo: Repo, unstaged: list[str], evidence: list[str]) -> str:
         if unstaged:
             names = os.fsencode("\0".join(unstaged) + "\0")
             index.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=names)
+        if stand_in:
+            index.git("update-index", "--index-info", stdin=stand_in.encode())
         tree = index.write_tree()
     write_json(memo_path, {"evidence": evidence, "tree": tree, "at": time.time()})
     return tree

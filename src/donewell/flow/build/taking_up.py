@@ -13,6 +13,7 @@ from donewell.flow import events
 from donewell.flow.build.preparing import prepare
 from donewell.flow.drafting import listed
 from donewell.flow.items import create_item, one_at_a_time, open_item
+from donewell.flow.numbering import Numbers
 from donewell.flow.starting import opening, still_open
 from donewell.flow.steps import Step, next_step
 from donewell.flow.units.plans import approvals, latest_plan, named_plan
@@ -47,7 +48,8 @@ def execute(repo: Repo, path: str | None, folder: str) -> Step:
             history.append(events.DraftApproved("plan", "", "earlier"))
         reasons = started.reasons if started.tier > tier else ["the plan's level of detail"]
         base = replace(started.base, tree=_without(repo, started, list(documents)))
-        item = create_item(repo, replace(started, plan=plan.path, reasons=reasons, base=base), history)
+        name = Numbers(repo).adoptable(plan.field("item"))
+        item = create_item(repo, replace(started, plan=plan.path, reasons=reasons, base=base), history, name)
         if item.awaits_preparing:
             prepare(repo, item)
     return next_step(repo, item)
