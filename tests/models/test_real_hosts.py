@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from donewell.models.choosing import SUBSCRIPTION_ALIASES
+from donewell.project.role_models import SUBSCRIPTION_ALIASES
+from support.model import delegate, say
 from support.rigs import RIGS
 
 pytestmark = pytest.mark.hosts
@@ -28,3 +29,32 @@ def test_the_hosts_own_listing(name, tmp_path, box):
         assert rows["opencode/gpt-6-sol"]["native_conditions"].startswith(
             "over 272000 tokens: input 4 output 15"
         )
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "sent"),
+    [
+        ("claude", "medium", "sonnet"),
+        ("codex", "light", "gpt-6-luna"),
+        ("opencode1", "scripted/gpt-5.5", "gpt-5.5"),
+        ("opencode2", "scripted/gpt-5.5", "gpt-5.5"),
+        ("omp", "scripted/m2", "m2"),
+    ],
+)
+def test_an_installed_role_runs_on_its_model(name, model, sent, tmp_path, box):
+    box.commit({".dev-workflows.toml": f'[models.roles.locator]\nmodel = "{model}"\neffort = "low"\n'})
+    host = RIGS[name](tmp_path / "host", box.root)
+    if name == "omp":
+        settings = json.loads((host.config / "models.yml").read_text())
+        models = settings["providers"]["scripted"]["models"]
+        models.append(models[0] | {"id": "m2", "reasoning": True})
+        (host.config / "models.yml").write_text(json.dumps(settings))
+    installed = host.dw("install", host.host, *["--project"] * (name != "claude"))
+    assert installed.returncode == 0, installed.stderr
+    if name == "opencode1":
+        host.seed(box.root / ".opencode")
+    script = {"main": [delegate("dw:locator", "set"), delegate("dw:writer", "unset"), say("Done.")]}
+    seen = host.ask("go", script).model
+    own, chosen, other = (seen.requests(lane)[0] for lane in ("main", "set", "unset"))
+    assert sent in chosen["model"] and sent not in own["model"]
+    assert other["model"] == own["model"]

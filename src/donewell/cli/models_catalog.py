@@ -8,13 +8,12 @@ from datetime import timedelta
 from donewell.cli.models import config_here
 from donewell.cli.models_output import say, table, write_bytes, write_json
 from donewell.models import accounts, cache, catalog
-from donewell.models.billing import OWN_PROVIDER
 from donewell.models.catalog import Catalog, Listing, Model
-from donewell.models.choosing import SUBSCRIPTION_ALIASES
 from donewell.models.funds import Funds
 from donewell.models.money import MISSING
 from donewell.models.rows import Row, as_csv, rows_of
 from donewell.project.errors import DwError
+from donewell.project.role_models import OWN_PROVIDER, SUBSCRIPTION_ALIASES
 
 _TITLES = (
     "Model",

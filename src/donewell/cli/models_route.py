@@ -13,7 +13,7 @@ from donewell.cli.models_output import say, table, write_json
 from donewell.models import accounts, cache
 from donewell.models.billing import billing_for
 from donewell.models.catalog import Catalog, References
-from donewell.models.choosing import ModelChoice, band_for, model_for, pick, table_for
+from donewell.models.choosing import ModelChoice, model_for
 from donewell.models.money import MISSING, dollars, plain
 from donewell.models.routing import Route, Task, Verdict, route
 from donewell.models.rows import billing_of
@@ -26,6 +26,7 @@ from donewell.project.models_config import (
     Tokens,
     check_role,
 )
+from donewell.project.role_models import band_for, pick, table_for
 
 _ROLES = (
     "default",

@@ -18,13 +18,14 @@ from donewell.guard.policy import (
     configs_anywhere,
     stamp_of,
 )
-from donewell.guard.roles import role_of
+from donewell.guard.roles import DEFAULT_LANES, role_of
 from donewell.project.base import choose_base
 from donewell.project.config import Config
 from donewell.project.errors import DwError
 from donewell.project.files import write_atomic
 from donewell.project.policy import Policy, choose_policy_for, policy_of, untrusted_commands
 from donewell.project.repo import Repo
+from donewell.project.role_models import for_subagent
 from donewell.project.snapshot import take_snapshot
 
 
@@ -78,5 +79,6 @@ def _tables(config: Config, untrusted: list[str]) -> dict[str, Any]:
         "lanes": {name.removeprefix("dw:"): msgspec.to_builtins(lane) for name, lane in config.lanes.items()},
         "dependencies": {"allow": config.dependencies.allow, "installers": installers},
         "guard": msgspec.to_builtins(config.guard),
+        "models": {role: for_subagent(config.models, role, "claude") for role in DEFAULT_LANES},
         "format": {glob: command for glob, command in config.format.items() if command not in untrusted},
     }

@@ -2,12 +2,17 @@
 
 A role cannot fetch a lens itself: most have no shell, the locator may not read, and the host asks the
 person before any read outside the project.
+
+The same call is given its role's model and effort, so that a project's setting needs no reinstall.
 """
 
+import os
 import re
 
 from donewell import kit
+from donewell.guard.roles import role_of
 from donewell.hooks.boundary import answers_errors
+from donewell.hooks.guarding import checkout_for, policy_for
 from donewell.hooks.payload import answer, read_payload
 
 _NAMED = re.compile(r"^\W*lens[:*` \t]+([a-z-]+)[.*` \t\r]*$", re.IGNORECASE | re.MULTILINE)
@@ -15,6 +20,14 @@ _NAMED = re.compile(r"^\W*lens[:*` \t]+([a-z-]+)[.*` \t\r]*$", re.IGNORECASE | r
 
 def lenses_named(prompt: str) -> list[str]:
     return [name.lower() for name in _NAMED.findall(prompt)]
+
+
+def _model_for(agent: str, folder: str | None) -> dict[str, str]:
+    role = role_of(agent, set()) if agent.startswith("dw:") else None
+    if not role or not folder or not (checkout := checkout_for({"cwd": folder})):
+        return {}
+    around = policy_for(checkout, folder).around(os.path.relpath(os.path.realpath(folder), checkout.root))
+    return dict(around[0][1].get("models", {}).get(role, {})) if around else {}
 
 
 @answers_errors
@@ -33,8 +46,9 @@ def main() -> None:
         if name in named or kit.lens_path(name) in prompt
     }
     lenses = [f"The `{name}` lens, in full:\n\n{text}" for name, text in texts.items() if text not in prompt]
-    if lenses and given:
-        updated = given | {"prompt": "\n\n".join([prompt, *lenses])}
+    model = _model_for(given.get("subagent_type") or "", payload.get("cwd")) if given else {}
+    if given and (lenses or model):
+        updated = given | model | {"prompt": "\n\n".join([prompt, *lenses])}
         answer({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": updated}})
     elif lenses:
         context = {"hookEventName": "UserPromptSubmit", "additionalContext": "\n\n".join(lenses)}

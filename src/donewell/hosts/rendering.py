@@ -3,12 +3,18 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from donewell import kit
-from donewell.guard.host import TAKES_TYPED_APPROVAL
+from donewell.guard.host import TAKES_TYPED_APPROVAL, settings_folder
 from donewell.guard.host_words import in_words_of
 from donewell.hosts import runtime
+from donewell.project.config import CONFIG_NAME, parse_config
+from donewell.project.errors import DwError
+from donewell.project.models_config import ModelSettings
+from donewell.project.role_models import for_subagent
 
 # What only Claude Code has: a plugin root, a dialog that hooks can read, a prompt before `dw init --yes`.
 _REWORDED = {
@@ -30,6 +36,10 @@ class Role(NamedTuple):
     description: str
     body: str
     tools: list[str]
+    model: dict[str, str]  # its `model` and `effort`, where the project sets them
+
+    def model_fields(self, effort_key: str) -> dict[str, str]:
+        return {effort_key if key == "effort" else key: value for key, value in self.model.items()}
 
 
 def skills(host: str) -> list[Skill]:
@@ -47,12 +57,21 @@ def skills(host: str) -> list[Skill]:
     return found
 
 
-def roles(host: str) -> list[Role]:
-    found = []
+def roles(host: str, folder: Path) -> list[Role]:
+    found, settings = [], _model_settings(host, folder)
     for name in (path.stem for path in runtime.role_files()):
         fields, body = kit.role_parts(name)
-        found.append(Role(f"dw-{name}", fields["description"], in_words_of(host, body), kit.role_tools(name)))
+        tools, model = kit.role_tools(name), for_subagent(settings, name, host)
+        found.append(Role(f"dw-{name}", fields["description"], in_words_of(host, body), tools, model))
     return found
+
+
+def _model_settings(host: str, folder: Path) -> ModelSettings:
+    """Only a project's own copy of the roles can follow its config."""
+    if folder == Path(settings_folder(host, str(folder.parent))):
+        with suppress(OSError, DwError):  # a faulty config is reported by every other command
+            return parse_config((folder.parent / CONFIG_NAME).read_text("utf-8-sig", "replace")).models
+    return ModelSettings()
 
 
 def skill_file(skill: Skill, *notes: str) -> bytes:

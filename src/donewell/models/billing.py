@@ -9,6 +9,7 @@ from typing import Any, Literal
 import msgspec
 
 from donewell.project.files import read_json
+from donewell.project.role_models import OWN_PROVIDER
 
 Kind = Literal["subscription", "local", "quota", "paid"]
 GO = "opencode-go"
@@ -21,7 +22,6 @@ _KIND_BY_PROVIDER: dict[str, Kind] = {
 _LOOPBACK = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
 _ALWAYS_PAID = ("opencode", "opencode-zen", "openrouter")
 _DECLARED: dict[str | None, Kind] = {"subscription": "subscription", "local": "local"}
-OWN_PROVIDER = {"claude": "anthropic", "codex": "openai"}
 _PAYING_VARIABLES = {
     "anthropic": (
         "ANTHROPIC_API_KEY",

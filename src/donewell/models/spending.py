@@ -28,7 +28,7 @@ from msgspec.structs import replace
 from donewell.models import accounts, cache, catalog
 from donewell.models.accounts import Tariff
 from donewell.models.billing import Billing, billing_for
-from donewell.models.choosing import ModelChoice, model_for, table_for, tokens_for
+from donewell.models.choosing import ModelChoice, model_for
 from donewell.models.funds import Funds, Lacking
 from donewell.models.ledger import Authorised, Book, Pending, Record, Settled
 from donewell.models.money import dollars
@@ -38,6 +38,7 @@ from donewell.project.errors import DwError
 from donewell.project.findings import digest
 from donewell.project.models_config import Tokens
 from donewell.project.repo import Repo
+from donewell.project.role_models import table_for, tokens_for
 
 THIS_CALL = "Allow this call"
 WHOLE_RUN = "Allow the run, up to its cap"

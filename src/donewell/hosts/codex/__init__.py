@@ -29,8 +29,9 @@ def _own_files(folder: Path) -> dict[str, bytes]:
         files[f"skills/{skill.name}/SKILL.md"] = rendering.skill_file(skill, _SANDBOX)
         if skill.is_for_people:
             files[f"skills/{skill.name}/agents/openai.yaml"] = _ONLY_ON_REQUEST
-    for role in rendering.roles("codex"):
+    for role in rendering.roles("codex", folder):
         fields = {"name": role.name, "description": role.description, "developer_instructions": role.body}
+        fields |= role.model_fields("model_reasoning_effort")
         rows = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
         files[f"agents/{role.name}.toml"] = "".join(rows).encode()
     return files

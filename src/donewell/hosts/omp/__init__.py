@@ -12,7 +12,7 @@ SHELL_TOOL = "bash"
 def package(folder: Path) -> dict[str, bytes]:
     return {
         **rendering.commands_and_skills("omp"),
-        **{f"agents/{role.name}.md": _agent(role) for role in rendering.roles("omp")},
+        **{f"agents/{role.name}.md": _agent(role) for role in rendering.roles("omp", folder)},
         "extensions/donewell.js": shims.javascript("omp", folder),
         # OMP passes over what git ignores, as it does a project's copy, unless this file says otherwise.
         ".ignore": b"!dw-*\n!**/dw-*/*\n!donewell.js\n",
@@ -23,6 +23,7 @@ def package(folder: Path) -> dict[str, bytes]:
 def _agent(role: rendering.Role) -> bytes:
     tools = [tool.lower() for tool in role.tools if tool != "WebFetch"]  # `read` takes an address too
     fields = {"name": role.name, "description": role.description, "tools": tools, "blocking": True}
+    fields |= role.model_fields("thinking")
     return rendering.markdown(fields, f"{role.body}\n\nYield your whole reply as one string in `data`.")
 
 

@@ -18,7 +18,7 @@ _FOR_NO_ROLE = ("task", "question", "skill", "websearch")
 def package(folder: Path) -> dict[str, bytes]:
     return {
         **rendering.commands_and_skills("opencode"),
-        **{f"agents/{role.name}.md": _agent(role) for role in rendering.roles("opencode")},
+        **{f"agents/{role.name}.md": _agent(role) for role in rendering.roles("opencode", folder)},
         "plugins/donewell.js": shims.javascript("opencode", folder),
         shims.DW_PATH: runtime.dw_script(),
     }
@@ -29,7 +29,7 @@ def _agent(role: rendering.Role) -> bytes:
     lacking = [name for name, tool in _PERMISSIONS.items() if tool not in role.tools]
     denied = dict.fromkeys([*lacking, *_FOR_NO_ROLE], "deny")
     fields = {"description": role.description, "mode": "subagent", "permission": denied}
-    return rendering.markdown(fields, role.body)
+    return rendering.markdown(fields | role.model_fields("variant"), role.body)
 
 
 def install(project: Path | None = None) -> Outcome:
