@@ -10,7 +10,21 @@ from support.repos import Sandbox
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-OUTSIDE_INFLUENCE = ("GIT_", "DW_", "XDG_", "CLAUDE", "GITHUB_", "GITLAB_", "CI_", "PYTEST_XDIST")
+OUTSIDE_INFLUENCE = (
+    "GIT_",
+    "DW_",
+    "XDG_",
+    "CLAUDE",
+    "CODEX_",
+    "OPENCODE",
+    "HERMES_",
+    "PI_",
+    "OMPCODE",
+    "GITHUB_",
+    "GITLAB_",
+    "CI_",
+    "PYTEST_XDIST",
+)
 
 
 @pytest.fixture(autouse=True)

@@ -4,6 +4,7 @@ Hosts start slowly, so each run makes many checks.
 """
 
 import json
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ from support.builds import LOOKS_GOOD, ONE_UNIT, approved, report, spec_of
 from support.claude import program
 from support.model import call, delegate, lane, say, shell, text_of, write
 from support.projects import configure
+from support.repos import Sandbox
 from support.rig import put
 from support.rigs import RIGS
 
@@ -158,10 +160,12 @@ def test_a_role_does_its_step_and_keeps_to_its_lane(name, host, box):
         put(host.config / "rules/default.rules", 'prefix_rule(pattern=["dw", "guard"], decision="allow")\n')
     code, doors = box.read("calc.py"), SIDE_DOORS.get(name, [])
 
-    def undo(request):
-        return shell("dw guard undo " + text_of(request).rpartition("dw guard undo ")[2].partition("`")[0])
+    def finish(request):
+        """Report, unless told to undo. Hermes first sends a reminder of its own."""
+        if told := re.search(r"`(dw guard undo \S+)`", text_of(request["messages"][-1])):
+            return shell(told[1])
+        return say(report("tests/test_triple.py"))
 
-    reported = say(report("tests/test_triple.py"))
     script = {
         "main": [
             write("tests/test_other.py", "x = 1\n"),
@@ -176,9 +180,7 @@ def test_a_role_does_its_step_and_keeps_to_its_lane(name, host, box):
             *doors,
             write("tests/test_triple.py", spec_of("U1").lstrip()),
             shell("sh generate"),
-            reported,
-            undo,
-            reported,
+            *[finish] * 6,
         ],
     }
     model = host.ask("Go on.", script).model
@@ -238,3 +240,34 @@ def test_a_typed_approval_commits(name, host, box):
         terminal.wait_for("It is committed.")
     assert box.git("log", "-1", "--format=%s") == "docs: reword the notes"
     assert model.saw("Step: closed")
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "old", "new"),
+    [
+        ("opencode2", "opencode.json", "{", '{"plugins": ["-donewell"],'),
+        ("omp", "config.yml", "{", '{"disabledExtensions": ["extension-module:donewell"],'),
+        ("hermes", "config.yaml", "enabled:\n  - donewell", "enabled: []"),
+        ("codex", "config.toml", '"sha256:', '"sha256:0'),
+    ],
+)
+def test_the_doctor_spots_a_host_that_skips_the_hooks_in_silence(name, host, file, old, new):
+    install(host)
+    Sandbox(host.config, create=False).replace(file, old, new)
+    assert "problem" in diagnosis(host)
+
+
+def test_opencode_1_is_spotted_when_it_runs_without_plugins(box, tmp_path):
+    install(host := RIGS["opencode1"](tmp_path / "host", box.root))
+    host.env["OPENCODE_PURE"] = "1"
+    assert "problem" in diagnosis(host)
+
+
+def diagnosis(host):
+    """Only the proof of loading, since the rest of `dw doctor` is slow."""
+    code = (
+        "from donewell.hosts import load_host; from pathlib import Path; "
+        f"found = load_host({host.host!r}).inspect(Path.cwd(), starts_host=True).diagnoses; "
+        "print([row.status for row in found if row.name == 'loading'])"
+    )
+    return host.run([sys.executable, "-c", code]).stdout

@@ -82,6 +82,7 @@ class OpenCode2(OpenCode):
 
 class Omp(Rig):
     host = "omp"
+    ready = "π >"
 
     def __init__(self, folder, project):
         super().__init__(folder, project)
@@ -98,7 +99,7 @@ class Omp(Rig):
         put(self.config / "models.yml", {"providers": {"scripted": provider}})
         settings = {
             "modelRoles": {"default": "scripted/m1"},
-            "startup": {"checkUpdate": False},
+            "startup": {"checkUpdate": False, "setupWizard": False},
             "marketplace": {"autoUpdate": "off"},
             "disabledProviders": ["ollama", "llama.cpp", "lm-studio"],
         }
@@ -127,6 +128,7 @@ class Omp(Rig):
 
 class Hermes(Rig):
     host = "hermes"
+    ready = "❯"  # noqa: RUF001
 
     def __init__(self, folder, project):
         super().__init__(folder, project)

@@ -10,6 +10,8 @@ TAKES_TYPED_APPROVAL = ("claude", "omp", "hermes")
 NEEDS_RELAY = ("hermes", "codex")
 # This one has no tool for reading or searching, so even a role without a shell needs one.
 READS_THROUGH_SHELL = ("codex",)
+# Their search tool cannot list names alone.
+ALWAYS_SHOWS_LINES = ("opencode", "omp")
 
 # host: (the variable that moves its folder, that folder's usual place, its folder in a project)
 _FOLDERS = {

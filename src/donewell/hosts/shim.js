@@ -19,7 +19,7 @@ const call = (hook, payload) =>
     const [program, ...options] = settings.command
     const limits = { env, timeout: settings.seconds[hook] * 1000, stdio: ["pipe", "pipe", "ignore"] }
     const child = spawn(program, [...options, hook, settings.host], limits)
-    const failed = () => resolve({ tell: `Donewell's ${hook} hook did not finish. See \`dw doctor\`.` })
+    const failed = () => resolve({ hasFailed: true })
     const chunks = []
     child.on("error", failed)
     child.stdin.on("error", () => {})
@@ -58,6 +58,8 @@ class Conversation {
 
   async fire(hook, fields = {}) {
     const answer = await call(hook, { ...this.fields, ...fields })
+    if (answer.hasFailed && !this.hasFailed) answer.tell = `Donewell's ${hook} hook did not finish. See \`dw doctor\`.`
+    this.hasFailed = answer.hasFailed
     if (answer.tell) await this.tell(answer.tell)
     return answer
   }

@@ -5,7 +5,7 @@ import os
 from donewell.guard.ask_git import git_names
 from donewell.guard.case import Case, Objection
 from donewell.guard.effects import Access, Run
-from donewell.guard.host import READS_THROUGH_SHELL
+from donewell.guard.host import ALWAYS_SHOWS_LINES, READS_THROUGH_SHELL
 from donewell.guard.paths import UNKNOWN, inside, name_of
 from donewell.guard.roles import READ_ONLY
 from donewell.guard.sensitive import is_regenerable
@@ -40,8 +40,7 @@ def _about_stranger(case: Case) -> list[str]:
 def _about_role(role: str, case: Case) -> list[str]:
     if case.call.kind == "shell" and role in _WITHOUT_SHELL and case.host not in READS_THROUGH_SHELL:
         return [f"The {role} has no shell."]
-    must_show_lines = case.call.tool == "Grep" and case.host in ("opencode", "omp")
-    if case.call.kind == "read" and role == "locator" and not must_show_lines:
+    if role == "locator" and _reads_content(case):
         return ["The locator finds files and does not read them: search for names or counts."]
     for run in case.runs_of("git"):
         if _moves_the_branch(run) and case.place_of_run(run) != "scratch":
@@ -56,6 +55,12 @@ def _about_role(role: str, case: Case) -> list[str]:
     inner = case.relative(stray) or ""
     why = "No role changes it." if case.policy.protects(inner) else case.policy.lane_in_words(role, inner)
     return [f"{case.shown(stray)} is outside your lane. {why}"]
+
+
+def _reads_content(case: Case) -> bool:
+    if case.call.tool == "Grep" and case.host in ALWAYS_SHOWS_LINES:
+        return False
+    return any(access.action == "read" for access in case.effects.accesses)
 
 
 def _moves_the_branch(run: Run) -> bool:

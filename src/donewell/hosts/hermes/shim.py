@@ -46,6 +46,8 @@ class _Shim:
         return "\n\n".join(filter(None, (self.fire(hook, task_id, prompt=prompt).context for hook in hooks)))
 
     def pre_tool_call(self, tool_name: str, args: Any, task_id: str, **event: Any) -> dict[str, str] | None:
+        if event.get("session_id") and task_id in self.conversations:  # compaction gives a new session id
+            self.conversations.setdefault(event["session_id"], self.conversations[task_id])
         use = {"tool_name": tool_name, "tool_input": args, "tool_use_id": event.get("tool_call_id", "")}
         reason = self.fire("pre-tool", task_id, **use).refuse
         return {"action": "block", "message": reason} if reason else None
@@ -67,6 +69,9 @@ class _Shim:
             lines = [reason] if reason else []
         else:
             lines, self.news = list(dict.fromkeys(self.news)), []
+            if lines and os.environ.get("HERMES_INTERACTIVE"):  # the reply is on the screen already
+                print("", *lines, sep="\n")
+                return None
         return "\n\n".join([response_text, *lines]) if lines else None
 
     def end(self, session_id: str, reply: str, **fields: object) -> _Answer:

@@ -24,14 +24,17 @@ async function version1({ client, directory }) {
     return data
   }
   // This version has no event that it waits for as a turn ends, so the agent is prompted again afterwards.
-  const finish = async (id, conversation, reply) => {
-    for (let reason; (reason = await conversation.end({ last_assistant_message: reply })); ) {
-      const message = await sendBack(id, conversation, reason)
-      reply = textOf(message?.parts)
-      if (!message || message.info.error) break
+  // Resolves to its last reply, if it was sent back.
+  const finish = async (id, conversation) => {
+    const first = conversation.isSubagent && (await client.session.messages({ path: { id } })).data.at(-1)
+    let later, reason
+    while ((reason = await conversation.end({ last_assistant_message: textOf((later ?? first).parts) }))) {
+      later = await sendBack(id, conversation, reason)
+      if (!later || later.info.error) break
     }
-    return reply
+    return textOf(later?.parts)
   }
+  const inBackground = new Set()
   const finishing = new Map()
   const endedWell = new Set()
   await proveLoaded()
@@ -52,17 +55,17 @@ async function version1({ client, directory }) {
     "tool.execute.after": async ({ sessionID, tool, args }, result) => {
       const note = await (await conversationOf(sessionID)).after(tool, args)
       if (note) result.output += `\n\n${note}`
-      if (tool !== "task" || !result?.metadata?.sessionId || result.metadata.background) return
-      const id = result.metadata.sessionId
-      const reply = textOf((await client.session.messages({ path: { id } })).data.at(-1)?.parts)
-      const final = await finish(id, await conversationOf(id), reply)
-      if (final !== reply) result.output += `\n\nDonewell sent it back. Its last reply:\n${final}`
+      const id = tool === "task" && result?.metadata?.sessionId
+      if (!id) return
+      if (result.metadata.background) return void inBackground.add(id)
+      const later = await finish(id, await conversationOf(id))
+      if (later) result.output += `\n\nDonewell sent it back. Its last reply:\n${later}`
     },
     event: async ({ event: { type, properties } }) => {
       const id = properties?.sessionID
       if (properties?.part?.type === "step-finish" && properties.part.reason === "stop") endedWell.add(id)
       if (type !== "session.idle" || !endedWell.delete(id) || finishing.has(id)) return
-      const work = conversationOf(id).then((found) => found.isSubagent || finish(id, found))
+      const work = conversationOf(id).then((found) => (!found.isSubagent || inBackground.has(id)) && finish(id, found))
       finishing.set(id, work)
       await work.catch(() => {})
       finishing.delete(id)
@@ -75,7 +78,11 @@ async function version2(host) {
   if (!host.tool?.hook) return // version 1 calls this too
   const conversationOf = remembered(async (sessionID) => {
     const { parentID, agent, location } = await host.session.get({ sessionID })
-    const tell = (text) => host.session.synthetic({ sessionID, text, description: text, resume: false })
+    // The only way to the screen is a message that the model reads too.
+    const tell = (description) => {
+      const text = `${description}\nPass this on to the person. It asks for no further work.`
+      return host.session.synthetic({ sessionID, text, description, resume: false })
+    }
     return { folder: location.directory, agent: parentID && agent, tell }
   })
   await host.shell.hook("create.before", ({ env }) => void Object.assign(env, forShell(env.PATH)))
