@@ -99,7 +99,7 @@ def _steps(text: str) -> list[str]:
     if unknown := [name for name in names if name not in APPROVABLE]:
         raise argparse.ArgumentTypeError(
             f"`{unknown[0]}` cannot be approved beforehand. These can: {', '.join(APPROVABLE)}. "
-            "A run never publishes."
+            "Publishing always needs your own answer."
         )
     return names
 

@@ -158,9 +158,9 @@ def describe_ending(run: Run, stop: Stop, step: Step, *, was_shown: bool) -> str
     if stop.ending == "committed":
         commits = run.worktree.git("log", "--reverse", "--format=  %h %s", f"{run.record.start}..HEAD")
         return (
-            f"\nVerified, and committed on {branch}:\n{commits}\n{used}\n\n"
-            f"Take it:            git merge {branch}\nOr open a request:  cd {folder} && dw propose\n"
-            f"Then clean up:      git worktree remove {folder}"
+            f"\n{stop.reason}\nOn {branch}:\n{commits}\n{used}\n\n"
+            f"To take it:         git merge {branch}\nTo open a request:  cd {folder} && dw propose\n"
+            f"To clean up:        git worktree remove {folder}"
         )
     if stop.ending == "abandoned":
         return f"\n{stop.reason} Its files are in {folder}.\n{used}"

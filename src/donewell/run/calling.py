@@ -38,6 +38,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     seconds: float = 3600
     turns: int = 100
     addresses: list[str] = []  # besides the provider's
+    read: list[str] = []  # besides the worktree
 
 
 def find_host(name: str) -> str:
@@ -172,7 +173,7 @@ class _Session:
             )
         own = Access(
             write=[str(self.private / "host"), self.cache],
-            read=[*needed, *installation_of(invocation.arguments[0])],
+            read=[*needed, *self.task.read, *installation_of(invocation.arguments[0])],
             addresses=[*invocation.addresses, *self.task.addresses],
         )
         caches = {"XDG_CACHE_HOME": self.cache, "BUN_RUNTIME_TRANSPILER_CACHE_PATH": f"{self.cache}/bun"}

@@ -1,9 +1,10 @@
-"""Gets the replies for one step of a run: one host process for each lens, side by side."""
+"""Gets the replies for one step of a run: one host process for each role and lens, side by side."""
 
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -23,8 +24,18 @@ from donewell.run.answers import Answer
 from donewell.run.calling import Task, call_host
 from donewell.run.front import Front, Stop
 from donewell.run.runs import Called, Choices, Run
+from donewell.sandbox.checkouts import confine, confinement_of, release
 
 _WIDTH = 4
+
+
+class Speaker(NamedTuple):
+    role: str  # empty at a step that is no role's
+    lens: str
+
+    @property
+    def name(self) -> str:
+        return self.lens or self.role or "agent"
 
 
 class Dispatcher:
@@ -32,39 +43,31 @@ class Dispatcher:
         self.run, self.front, self.choices = run, front, run.record.choices
         self.config = _persons_config(run)
 
-    def replies(self, step: Step, item: Item, seconds: float, refusal: str) -> dict[str, str]:
-        """By lens, which is empty where the step has none. Raises `Stop` if one of them cannot be had."""
-        occasions = {lens: f"{item.version} {step.step} {lens}" for lens in step.lenses or [""]}
+    def replies(self, step: Step, item: Item, seconds: float, refusal: str) -> dict[Speaker, str]:
+        """Raises `Stop` if one of them cannot be had."""
+        speakers = [Speaker(role, lens) for role in step.roles or [""] for lens in step.lenses or [""]]
+        occasions = {speaker: f"{item.version} {step.step} {speaker.name}" for speaker in speakers}
         waiting = self.run.waiting_replies()
-        missing = [lens for lens, occasion in occasions.items() if occasion not in waiting]
-        brief = brief_for_role(self.run.worktree) if step.role and missing else None
+        missing = [speaker for speaker in speakers if occasions[speaker] not in waiting]
+        briefs = {role: brief_for_role(self.run.worktree, role) or "" for role in step.roles}
         cancel, jobs = threading.Event(), []
         ledger = self._ledger(min(len(missing), _WIDTH))
-        for number, lens in enumerate(missing, len(ledger.book().entries) + 1):
-            call = self._cleared(
-                ledger, "-".join(filter(None, [f"{number:03}", step.step, lens])), step, item
-            )
-            prompt = (
-                prompts.for_a_role(step.role, brief or "", lens)
-                if step.role
-                else prompts.for_the_agent(step, item)
-            )
-            task = Task(
-                prompt=f"Your last try was not taken: {refusal}\n\n{prompt}" if refusal else prompt,
-                role=step.role,
-                folder=self.run.record.folder,
-                seconds=seconds,
-                turns=self.choices.turns,
-                addresses=self.choices.allow,
-            )
-            jobs.append(
-                partial(self._call, task, ledger, call, lens or step.role or "agent", occasions[lens], cancel)
-            )
+        for number, speaker in enumerate(missing, len(ledger.book().entries) + 1):
+            model_role = speaker.role or ("implementer" if item.stage == "change" else "planner")
+            call = self._cleared(ledger, f"{number:03}-{step.step}-{speaker.name}", model_role)
+            if speaker.role:
+                prompt = prompts.for_a_role(speaker.role, briefs[speaker.role], speaker.lens, refusal)
+            else:
+                prompt = prompts.for_the_agent(step, item, refusal)
+            place, task = self._place(speaker, step), self._task(prompt, speaker, seconds)
+            watch = partial(self.front.working, speaker.name)
+            send = partial(call_host, place, task, ledger, call, watch=watch, cancel=cancel)
+            jobs.append(partial(self._recorded, send, call, speaker, occasions[speaker]))
         for answer in _side_by_side(jobs, cancel):
             if answer.failure:
                 raise self._stop_for(answer)
         waiting = self.run.waiting_replies()
-        return {lens: waiting[occasion] for lens, occasion in occasions.items()}
+        return {speaker: waiting[occasion] for speaker, occasion in occasions.items()}
 
     def check_not_paused(self) -> None:
         if reason := self._ledger(1).paused():
@@ -74,33 +77,48 @@ class Dispatcher:
         run = self.run
         return Ledger(run.worktree, run.record.id, self.config, cap_usd=self.choices.max_usd, width=width)
 
-    def _cleared(self, ledger: Ledger, name: str, step: Step, item: Item) -> Call:
+    def _cleared(self, ledger: Ledger, name: str, role: str) -> Call:
         worktree = self.run.worktree
-        role = step.role or ("implementer" if item.stage == "change" else "planner")
         environment = project_environment(worktree, self.run.record.folder) | {"PWD": worktree.root}
         call = plan_call(self.config, name, role, self.choices.host, environment)
         if (decision := self.front.clear(ledger, call)).kind != "go":
             raise _not_allowed(decision)
         return call
 
-    def _call(
-        self, task: Task, ledger: Ledger, call: Call, speaker: str, occasion: str, cancel: threading.Event
-    ) -> Answer:
+    def _place(self, speaker: Speaker, step: Step) -> Repo:
+        """Roles that write side by side have a worktree each, with the same walls as the run's."""
+        worktree = self.run.worktree
+        if not step.roles[1:]:
+            return worktree
+        from donewell.flow.build.workplaces import open_workplace
+
+        place = open_workplace(worktree, speaker.role)
+        if outer := confinement_of(worktree):
+            confine(place, outer.kind, read=outer.read, variables=outer.variables)
+        else:
+            release(place)
+        return place
+
+    def _task(self, prompt: str, speaker: Speaker, seconds: float) -> Task:
+        handed = self.run.worktree.local_state("review")  # the one part of the state that a brief names
+        return Task(
+            prompt=prompt,
+            role=speaker.role or None,
+            folder=self.run.record.folder,
+            seconds=seconds,
+            turns=self.choices.turns,
+            addresses=self.choices.allow,
+            read=[handed] if handed in prompt else [],
+        )
+
+    def _recorded(self, send: Callable[[], Answer], call: Call, speaker: Speaker, occasion: str) -> Answer:
         try:
-            answer = call_host(
-                self.run.worktree,
-                task,
-                ledger,
-                call,
-                watch=partial(self.front.working, speaker),
-                cancel=cancel,
-            )
+            called = Called(call.id, occasion, call.billing.kind, send())
         except NotAllowed as refusal:
             raise _not_allowed(refusal.decision) from None
-        called = Called(call.id, occasion, call.billing.kind, answer)
         self.run.note(called)
-        self.front.answered(speaker, called)
-        return answer
+        self.front.answered(speaker.name, called)
+        return called.answer
 
     def _stop_for(self, answer: Answer) -> Stop:
         host, said = self.choices.host, f" It said: {answer.detail}" if answer.detail else ""
@@ -126,7 +144,8 @@ def out_of_time(choices: Choices) -> str:
 
 
 def _not_allowed(decision: Decision) -> Stop:
-    return Stop("refused" if decision.kind == "refused" else "spending", decision.reason)
+    hint = " For this run alone, give --max-usd." if "max_paid_usd" in decision.reason else ""
+    return Stop("refused" if decision.kind == "refused" else "spending", decision.reason + hint)
 
 
 def _side_by_side(jobs: Sequence[Callable[[], Answer]], cancel: threading.Event) -> list[Answer]:

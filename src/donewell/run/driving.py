@@ -10,6 +10,7 @@ from donewell.flow.replying import take_reply
 from donewell.flow.starting import start
 from donewell.flow.steps import Step, next_step
 from donewell.flow.work import Progress
+from donewell.flow.worktrees import worktrees_of
 from donewell.project import store
 from donewell.project.errors import DwError
 from donewell.run import prompts
@@ -17,16 +18,17 @@ from donewell.run.calling import forget_logins
 from donewell.run.dispatching import Dispatcher, out_of_time
 from donewell.run.front import Front, Stop
 from donewell.run.runs import Choices, Run, Taken
+from donewell.sandbox.access import is_inside
 from donewell.sandbox.checkouts import confinement_of, without_git_hooks
 
-# What a person may approve when starting, and the step that each stands for. Publishing is no step.
+# What a person may approve when starting, and the step that each stands for. None of them publishes.
 APPROVABLE = {"clarify": "question", "design": "design", "plan": "approval", "go": "go"}
 _VIA = "dw run --approve"
 _USE_YOUR_JUDGEMENT = (
     "Nobody is here to ask. Choose the simplest reading of the ask, and write down what you assumed."
 )
 # `dw done` alone does these. An agent is called only when that is refused.
-_ENGINES_OWN = ("prepare", "survey", "save", "commit")
+_ENGINES_OWN = ("prepare", "survey", "save", "preview", "commit")
 _MOST_IDLE_CALLS = 2
 _MOST_ASSUMED_ANSWERS = 4
 
@@ -38,9 +40,7 @@ def drive(run: Run, choices: Choices, front: Front) -> tuple[Stop, Step]:
             held.enter_context(store.locked(run.worktree.local_state("run.lock"), seconds=0))
         except store.Busy:
             raise DwError(f"the run {run.name} is still going, in another process.") from None
-        if earlier := confinement_of(run.worktree):  # a kill may have come before the last recheck
-            earlier.recheck(run.worktree, earlier.access_to(run.worktree))
-        forget_logins(run.worktree)
+        _tidy_after_a_kill(run)
         run.choose(choices)
         if not choices.no_sandbox:
             held.enter_context(without_git_hooks())
@@ -51,6 +51,15 @@ def drive(run: Run, choices: Choices, front: Front) -> tuple[Stop, Step]:
         except KeyboardInterrupt:
             stop = Stop("interrupted", "The run was interrupted, and its work is kept.")
         return stop, next_step(run.worktree)
+
+
+def _tidy_after_a_kill(run: Run) -> None:
+    """It may have come between a call and what follows one. No git command runs before this."""
+    for place in worktrees_of(run.worktree):
+        if is_inside(place.root, [run.worktree.root]):
+            if confinement := confinement_of(place):
+                confinement.recheck(place, confinement.access_to(place))
+            forget_logins(place)
 
 
 class _Driver:
@@ -105,12 +114,12 @@ class _Driver:
         replies = self.dispatcher.replies(step, item, seconds, self.refusal)
         self._restore([path for reply in replies.values() for path in prompts.paths_to_restore(reply)])
         if step.role:
-            for lens, reply in replies.items():
+            for speaker, reply in replies.items():
                 with suppress(DwError):  # `done` refuses it too, and counts the attempt
-                    take_reply(self.repo, step.role, lens, reply)
+                    take_reply(self.repo, speaker.role, speaker.lens, reply)
             progress = self._done(None)
         else:
-            progress = self._act_on(prompts.read_ending(replies[""]), item)
+            progress = self._act_on(prompts.read_ending(*replies.values()), item)
         self.run.note(Taken())
         return progress
 

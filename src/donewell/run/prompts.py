@@ -44,27 +44,27 @@ class Ending(NamedTuple):
     tier: int | None = None
 
 
-def for_the_agent(step: Step, item: Item) -> str:
+def for_the_agent(step: Step, item: Item, refusal: str) -> str:
     known = [
         *([] if item.started.ask in step.brief else [f"The ask: {item.started.ask}"]),
         *(f"Asked: {asked}\nAnswer: {answer}" for asked, answer in item.dialogue if asked not in step.brief),
         *([f"Approved: {listing(item.documents)}"] if item.documents else []),
         *(["`git status` and `git diff` show the work so far."] if item.version else []),
     ]
-    return "\n\n".join([_SETTING, *known, f"Step: {step.step}", step.brief, _ENDINGS])
+    return _joined(_SETTING, *known, f"Step: {step.step}", step.brief, _again(refusal), _ENDINGS)
 
 
-def for_a_role(role: str, brief: str, lens: str) -> str:
+def for_a_role(role: str, brief: str, lens: str, refusal: str) -> str:
     text = Path(kit.__file__).with_name("roles").joinpath(f"{role}.md").read_text(encoding="utf-8")
-    parts = [
+    return _joined(
         text.split("\n---\n", 1)[1].strip(),
         _SETTING,
         f"Lens: {lens}\n{kit.lens_text(lens)}" if lens else "",
+        _again(refusal),
         brief,
         _OUTLINES if role == "test-writer" else "",
         _RESTORING if "dw restore" in brief else "",
-    ]
-    return "\n\n".join(filter(None, parts))
+    )
 
 
 def read_ending(reply: str) -> Ending:
@@ -90,6 +90,14 @@ def paths_to_restore(reply: str) -> list[str]:
         return [word.strip("`,") for _, line in lines for word in shlex.split(line)]
     except ValueError:
         return []
+
+
+def _joined(*paragraphs: str) -> str:
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _again(refusal: str) -> str:
+    return f"The last try at this step was not taken: {refusal}" if refusal else ""
 
 
 def _plain(reply: str) -> str:

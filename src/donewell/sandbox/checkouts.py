@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from donewell.guard.roles import WORKPLACES
 from donewell.project import store
 from donewell.project.errors import DwError
 from donewell.project.process import Finished
@@ -48,7 +49,7 @@ class Confinement(msgspec.Struct, frozen=True, kw_only=True):
         pointers = [os.path.join(place.root, path) for path in self.at_first.pointers]
         return Access(
             write=[place.root, *(_caches(packages) if place.root == repo.root else [])] if writable else [],
-            read=[place.root, *pointers, *packages, *self.read],
+            read=[place.root, os.path.join(place.root, WORKPLACES), *pointers, *packages, *self.read],
         )
 
     def run(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from donewell.guard.roles import WORKPLACES
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
 from donewell.sandbox.access import Access, is_inside
@@ -39,7 +40,7 @@ def survey(root: str, skip: Collection[str] = ()) -> Survey:
                 if entry.name in _TOOL_FOLDERS and _holds_packages(entry):
                     found.packages[path] = entry.stat(follow_symlinks=False).st_ino
                 if entry.is_dir(follow_symlinks=False):
-                    waiting += [] if path in skip else [entry.path]
+                    waiting += [] if path in skip or path == WORKPLACES else [entry.path]
                 elif entry.is_symlink() and not is_inside(target := os.path.realpath(entry), [root]):
                     found.links[path] = target
     return found
@@ -56,6 +57,7 @@ def recheck(place: Repo, at_first: Survey, access: Access) -> None:
                     os.remove(os.path.join(folder, path))
         if folder == place.root and is_the_worktree:
             _check_pointers(place, at_first, now)
+            _check_workplaces(place)
             for path, _ in now.packages.items() - at_first.packages.items():
                 _disarm(Path(folder, path))
         if folder == place.root:
@@ -85,6 +87,14 @@ def _check_pointers(place: Repo, at_first: Survey, now: Survey) -> None:
     for path, text in at_first.pointers.items():
         if now.pointers.get(path) != text:
             raise Tampered(f"{place.root}/{path} was changed. Run no git command there, and start a new run.")
+
+
+def _check_workplaces(place: Repo) -> None:
+    """Donewell runs git in the roles' own worktrees, so each must be one that git itself made."""
+    for pointer in Path(place.root, WORKPLACES).glob("*/.git"):
+        found = Repo.find(pointer.parent)
+        if not found or os.path.dirname(found.git_dir) != os.path.join(place.common_dir, "worktrees"):
+            raise Tampered(f"a repository appeared at {pointer.parent}. Remove it, then go on.")
 
 
 def _check_new_repositories(place: Repo, pointers: set[str]) -> None:
