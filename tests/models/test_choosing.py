@@ -137,3 +137,6 @@ def test_roles_and_route_show_the_simple_form(dw, box):
     assert dw("roles", "--json").json["roles"]["backend"]["model"] == "sonnet"
     selected = dw("route", "--tool", "claude", "--role", "planner", "--json").json["selected"]
     assert (selected["model_key"], selected["score"]) == ("opus", "unranked")
+    assert "dw approve" not in dw("roles").out
+    box.replace(".dev-workflows.toml", '"sonnet"', '"opus"')
+    assert "dw approve" in dw("roles").out

@@ -66,6 +66,10 @@ def roles_action(options: argparse.Namespace) -> int:
     table(("Role", "Model", "Effort", "Billing", "Rank", "Why"), rows, spare=(5, 4))
     for why in sorted({one.billing.why for one in choices.values() if one.billing.kind == "paid"}):
         say(f"Paid: {why}. The cap for a run is {dollars(config.models.max_paid_usd)}.")
+    for why in sorted({one.why for one in choices.values() if one.why.startswith("left to the host:")}):
+        say(f"Some are {why}.")
+    if _awaits_approval():
+        say("The config has an edit that applies once a person runs `dw approve`.")
     if not config.models.roles and not config.models.ceiling:
         say('For a model that fits each role, set `model = "auto"` under [models.roles.default].')
     if faults:
@@ -89,6 +93,18 @@ def route_action(options: argparse.Namespace) -> int:
     else:
         _show(found, task, explain=options.explain)
     return 0 if found.selected else 1
+
+
+def _awaits_approval() -> bool:
+    from donewell.project.base import choose_base
+    from donewell.project.policy import choose_policy_for
+    from donewell.project.repo import Repo
+    from donewell.project.snapshot import take_snapshot
+
+    if not (repo := Repo.find(os.getcwd())):
+        return False
+    snapshot = take_snapshot(repo)
+    return choose_policy_for(repo, choose_base(repo, snapshot), snapshot.tree).unapproved is not None
 
 
 def _rank(choice: ModelChoice) -> str:
