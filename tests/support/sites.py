@@ -47,7 +47,7 @@ class Site:
         installed = shutil.which(self.program)
         assert installed, f"{self.program} is not on PATH: run these tests with `make test-hosts`"
         self.folder = Path(folder)
-        self.projects, self.requests = [], []
+        self.projects, self.requests, self.gists = [], [], {}
         self.faults = {}  # by method: the status that it gets, once
         home = self.folder / "home"
         (home / "bin").mkdir(parents=True)
@@ -172,6 +172,8 @@ class GitHubSite(Site):
             return 422, {"message": "Validation Failed", "errors": [{"message": "body is too long"}]}
         if asked == "GET /user":
             return 200, {"login": ME}
+        if asked.partition(" ")[2].startswith("/gists"):
+            return self.route_gists(asked, fields)
         if asked == "GET pulls":
             return 200, [self.shown(each) for each in self.matching(*self.split(query["head"]))]
         if asked == "POST pulls":
@@ -187,6 +189,18 @@ class GitHubSite(Site):
             return 201, {"id": len(request.comments), "body": fields["body"]}
         vars(request).update(fields)
         return 200, self.shown(request)
+
+    def route_gists(self, asked, fields):
+        gist_id = asked.rpartition("/")[2]
+        if asked == "POST /gists":
+            if not fields.get("files") or not all(file.get("content") for file in fields["files"].values()):
+                return 422, {"message": "Validation Failed"}
+            gist_id = f"{len(self.gists) + 1:a>32}"
+            url = f"http://gist.{self.name}/{ME}/{gist_id}"
+            self.gists[gist_id] = {"id": gist_id, "html_url": url, "public": False, **fields}
+        if gist_id not in self.gists:
+            return None
+        return 201 if asked == "POST /gists" else 200, self.gists[gist_id]
 
     def split(self, head):
         owner, _, branch = head.partition(":")

@@ -54,6 +54,7 @@ COMMANDS = {
     "install": ("install", "Install Donewell into an agent host"),
     "uninstall": ("install", "Remove Donewell from an agent host"),
     "doctor": ("doctor", "Check the tools, config, trust and installed hooks"),
+    "report-issue": ("report_issue", "Write up a problem with Donewell, as a file or a secret gist"),
     "demo": ("demo", "Watch a scripted agent go through the real engine"),
 }
 
@@ -105,6 +106,7 @@ def parser_for(name: str) -> argparse.ArgumentParser:
     module_name, summary = COMMANDS[name]
     module = importlib.import_module(f"donewell.cli.{module_name}")
     parser = argparse.ArgumentParser(prog=f"dw {name}", description=f"{summary}.", allow_abbrev=False)
+    name = name.replace("-", "_")
     if add_options := getattr(module, f"{name}_options", None):
         add_options(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
@@ -113,7 +115,7 @@ def parser_for(name: str) -> argparse.ArgumentParser:
 
 
 def _overview() -> argparse.ArgumentParser:
-    rows = "\n".join(f"  {name:<13}{summary}" for name, (_, summary) in COMMANDS.items())
+    rows = "\n".join(f"  {name:<14}{summary}" for name, (_, summary) in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="dw",
         description="Takes a coding agent from an ask to a verified commit.",

@@ -26,6 +26,10 @@ def start(
     ask = typed = checked_text(held.ask, "the ask") if held else ask
     if plain := " ".join(word for word in ask.split(" ") if word.lower() != "output:html").strip():
         ask, output = plain, output if plain == ask else "html"
+    if only == "brainstorm":
+        from donewell.flow.reported import report_as_ask
+
+        ask = report_as_ask(repo, ask) or ask
     ask, ticket = _from_its_ticket(repo, ask)
     with one_at_a_time(repo):
         if item := open_item(repo):

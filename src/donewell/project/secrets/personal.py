@@ -1,0 +1,48 @@
+"""What a text that leaves this machine should not carry, beyond the secrets that it gives away itself."""
+
+import os
+import re
+from functools import cache
+
+from donewell.project.secrets import REDACTED, scrub
+
+# Anyone's home: on Linux, macOS, Windows or WSL. A Windows name may hold a space, if the path goes on.
+_SOME_HOME = (
+    r"(?<![\w.~-])(?:(?:/var|/usr)?/home|/Users)/[\w@-]+(?:\.[\w@-]+)*"
+    r"|(?i:\b[a-z]:|/mnt/[a-z]|(?<!\w)/[a-z])[\\/]{1,4}(?i:Users)[\\/]{1,4}"
+    r"(?:[\w.@'-]{1,40}(?: [\w.@'-]{1,40}){1,2}(?=[\\/])|[\w@-]+(?:\.[\w@-]+)*)"
+)
+_SHORTEST_SECRET = 8  # a shorter value would be found in ordinary words
+
+
+def depersonalise(text: str) -> str:
+    """Without secrets, the values of this shell's secret variables, or the path of anyone's home."""
+    text = scrub(text)
+    for value in sorted(_secret_variables(), key=len, reverse=True):
+        text = text.replace(value, REDACTED)
+    home = os.path.expanduser("~")
+    for place in sorted({home, os.path.realpath(home)}, key=len, reverse=True):
+        text = _without_home(text, place)
+    return re.sub(_SOME_HOME, "~", text)
+
+
+def _secret_variables() -> set[str]:
+    return {value for name, value in os.environ.items() if _is_secret(name, value)}
+
+
+@cache
+def _is_secret(name: str, value: str) -> bool:
+    return len(value) >= _SHORTEST_SECRET and scrub(f"{name}={value}") == f"{name}={REDACTED}"
+
+
+def _without_home(text: str, place: str) -> str:
+    """As a path, escaped in a string or a URL, or with dashes, as a host names a project's folder."""
+    words = re.findall(r"[^\W_]+", place)
+    if not words:  # a home at `/`
+        return text
+    if len(words) == 1:  # `/root` is also the end of `src/root`
+        return re.sub(rf"(?<![\w.~-]){re.escape(place)}(?![\w-])", "~", text)
+    gap = r"(?:%[0-9A-F]{2}|[^\w\n]|_){1,6}"
+    start = r"(?:\\?/|%2F|-)" if place.startswith("/") else r"\b"
+    end = re.escape(place.rpartition(words[-1])[2].rstrip("/\\"))
+    return re.sub(rf"{start}{gap.join(map(re.escape, words))}(?![^\W_])(?:{end})?", "~", text)
