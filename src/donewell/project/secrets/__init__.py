@@ -6,12 +6,14 @@ text. Patterns are compiled on first use, because most texts need only a few of 
 
 from donewell.project.secrets.issued import private_keys, tokens, web_tokens
 from donewell.project.secrets.named import assignments, credentials, url_passwords
+from donewell.project.secrets.structured import structured_values
 from donewell.project.secrets.values import Confidence, Secret
 
 __all__ = ["REDACTED", "Confidence", "Secret", "find_secrets", "redact", "scrub"]
 
 REDACTED = "[REDACTED]"
-_FINDERS = (private_keys, tokens, web_tokens, url_passwords, credentials, assignments)  # most exact first
+# The most exact comes first.
+_FINDERS = (private_keys, tokens, web_tokens, url_passwords, credentials, assignments, structured_values)
 
 
 def scrub(text: str) -> str:

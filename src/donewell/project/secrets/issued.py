@@ -1,5 +1,6 @@
 """Secrets that have a form of their own: providers' tokens, web tokens and private keys."""
 
+import binascii
 import re
 from collections.abc import Iterator
 
@@ -10,11 +11,16 @@ _TOKENS = (
     ("Anthropic key", "sk-ant-", r"[\w-]{20,}"),
     ("OpenRouter key", "sk-or-v1-", r"[0-9a-f]{32,}"),
     ("OpenAI key", "sk-proj- sk-svcacct- sk-admin-", r"[\w-]{20,}"),
-    ("model provider key", "sk- gsk_ xai- pplx- r8_", r"[A-Za-z0-9]{32,}"),
+    ("model provider key", "sk- csk- gsk_ xai- pplx- r8_ tvly- tvly-dev-", r"[A-Za-z0-9]{32,}"),
+    ("model provider key", "nvapi- tgp_v1_ lsv2_pt_ lsv2_sk_ sk-lf-", r"[\w-]{32,}"),
+    ("Fireworks key", "fw_", r"(?=\w{0,20}[A-Z])(?=\w{0,20}\d)[A-Za-z0-9]{22,}"),
+    ("Bedrock key", "ABSK bedrock-api-key-", r"[A-Za-z0-9+/]{100,}=*"),
     ("Hugging Face token", "hf_", r"[A-Za-z0-9]{30,}"),
     ("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"[A-Za-z0-9]{30,}"),
+    ("GitHub token", "ghs_", r"\d{1,12}_[\w.-]{30,}(?<!\.)"),
     ("GitHub token", "github_pat_", r"\w{30,}"),
     ("GitLab token", "glpat- gldt- glrt- glptt- glcbt- gloas- glsoat-", r"[\w-]{20,}(?:\.\w\w\.\w{9})?"),
+    ("GitLab token", "glft- glagent- glimt- glffct- glrtr- GR1348941", r"[\w-]{20,}"),
     ("AWS key id", "AKIA ASIA", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),
     ("Google API key", "AIza", r"[\w-]{35}(?![\w-])"),
     ("Google OAuth secret", "GOCSPX- ya29.", r"[\w.-]{24,}"),
@@ -24,13 +30,17 @@ _TOKENS = (
     ("Stripe key", "sk_live_ rk_live_ whsec_", r"[A-Za-z0-9]{20,}"),
     ("Stripe test key", "sk_test_ rk_test_", r"[A-Za-z0-9]{20,}"),
     ("Linear key", "lin_api_ lin_oauth_", r"[A-Za-z0-9]{30,}"),
-    ("Atlassian token", "ATATT3", r"[\w=-]{30,}"),
+    ("Atlassian token", "ATATT3 ATCTT3 ATBB", r"[\w=-]{30,}"),
     ("npm token", "npm_", r"[A-Za-z0-9]{36,}"),
     ("PyPI token", "pypi-Ag", r"[\w-]{50,}"),
     ("SendGrid key", "SG.", r"[\w-]{20,24}\.[\w-]{40,}"),
     ("Docker token", "dckr_pat_", r"[\w-]{24,}"),
     ("DigitalOcean token", "dop_v1_ doo_v1_", r"[0-9a-f]{64}"),
     ("Shopify token", "shpat_ shpss_ shpca_", r"[0-9a-f]{32}"),
+    ("Supabase key", "sbp_ sb_secret_", r"[\w-]{28,}"),
+    ("Databricks token", "dapi", r"[0-9a-f]{32}(?![A-Za-z0-9])"),
+    ("Sentry token", "sntrys_ sntryu_", r"[\w+/=]{60,}"),
+    ("Grafana token", "glsa_ glc_", r"[\w+/=]{32,}"),
     ("Vault token", "hvs.", r"[\w-]{24,}"),
     ("age key", "AGE-SECRET-KEY-1", r"[A-Z0-9]{50,}"),
 )
@@ -38,11 +48,13 @@ _OFTEN_PUBLISHED = {"Google API key", "Stripe test key"}  # in web pages and in 
 _ESCAPE = r"(?:\\[nrt]|%[0-9A-F]{2}|\[[\d;]*m)$"  # ends in a letter or digit, yet separates words
 _SLUG = r"(?:[a-z]++|[A-Z]++|\d{1,4}+)(?:[_-](?:[a-z]++|[A-Z]++|\d{1,4}+)){2,}"
 
-_WEB_TOKEN = r"eyJ[\w-]{8,}+(?P<signed>\.[\w-]++\.[\w.-]{8,}(?<!\.))?"
-_KEY_HEADER = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-_KEY_FOOTER = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_WEB_TOKEN = r"eyJ[\w-]{8,}+(?P<signed>\.[\w-]*+\.[\w.-]{8,}(?<!\.))?"
+_KEY_HEADER = r"----[- ]BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?[- ]----"
+_KEY_FOOTER = r"----[- ]END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?[- ]----"
+_PUTTY_KEY = r"Private-Lines: \d+((?:(?:\s|\\[rn]){1,20}+(?!Private-)[A-Za-z0-9+/=]++)++)"
+_ENCODED_PEM = r"LS0tLS1CRUdJTi[A-Za-z0-9+/]{50,}+=*"  # `-----BEGIN` in base64, as in a kubeconfig
 # Between the lines of a key stands whatever a string, a diff or a log put there.
-_KEY_GAP = r"(?s:(?!-----).){0,160}?"
+_KEY_GAP = r"(?s:(?!----[- ][BE]|-----).){0,160}?"
 _KEY_BODY = (
     rf"(?:{_KEY_GAP}(?P<line>[A-Za-z0-9+/=]{{40,}}+))*+"
     rf"(?:{_KEY_GAP}{_KEY_FOOTER}|(?:\s|\\n){{1,20}}[A-Za-z0-9+/=]{{12,}})?"
@@ -68,6 +80,11 @@ def private_keys(text: str) -> Iterator[Secret]:
         if re.search(r"[A-Za-z0-9+/]{12}", match[1]):
             real = match["line"] and "..." not in match[1] and not is_made_up(match["line"])
             yield Secret(*match.span(), "private key", Confidence.CERTAIN if real else Confidence.POSSIBLE)
+    for match in re.finditer(_PUTTY_KEY, text) if "Private-Lines" in text else ():
+        yield Secret(*match.span(1), "private key", Confidence.LIKELY)
+    for match in re.finditer(_ENCODED_PEM, text) if "LS0tLS1CRUdJTi" in text else ():
+        if b"PRIVATE KEY" in binascii.a2b_base64(match[0][:64]):
+            yield Secret(*match.span(), "private key", Confidence.LIKELY)
 
 
 def _confidence_in_token(kind: str, body: str) -> Confidence:

@@ -5,7 +5,12 @@ from collections.abc import Iterator
 
 from donewell.project.secrets.values import Confidence, Secret, confidence_in
 
-_URL_PASSWORD = r"://(?P<user>[^\s/:@'\"]{0,200}+):(?P<value>[^\s/'\"]{1,500})@(?P<host>[\w.\[$%{-]+)"
+# A password may hold a slash that nobody escaped, unless it begins as a port does.
+_URL_PASSWORD = (
+    r":(?://|\\/\\/)(?P<user>[^\s/:'\"\[]{0,200}+):"
+    r"(?P<value>[^\s/'\"]{1,500}|(?![\d$<{%*:/])[\w+/=-]{8,200}+)@(?P<host>[\w.\[$%{-]+)"
+)
+_URL_TOKEN = r"://([\w-]{20,200}+)@"
 _PRETEND_HOST = r"^[^.]*$|^127\.|example|\.(?:test|invalid|local)$"
 # kind, a word without which the pattern cannot match, and the pattern
 _CREDENTIALS = (
@@ -13,7 +18,8 @@ _CREDENTIALS = (
     (
         "authorization header",
         "authorization",
-        r"(?i)authorization\W{1,8}(?:basic|token|bot|bearer) ([\w.~+/-]{6,}=*)",
+        r"(?i)authorization\W{1,8}(?:basic|token|bot|bearer|api-?key|key|negotiate|ntlm|ssws)(?: |%20)"
+        r"([\w.~+/-]{6,}=*)",
     ),
     (
         "authorization header",
@@ -21,6 +27,15 @@ _CREDENTIALS = (
         r"(?i)authorization\W{1,8}(?=[a-z_.-]{0,40}\d)([\w.~+/-]{20,}=*)",
     ),
     ("password", "curl", r"""curl [^\n]{0,200}?(?<= )(?:-u|--user) ?['"]?[\w.@-]{1,80}:([^\s'"]+)"""),
+    ("password", "mysql", r"""mysql\w{0,5} [^\n]{0,200}?(?<= )-p['"]?([^\s'"]+)"""),
+    ("password", " -p ", r"""(?:sshpass|(?:docker|podman) login[^\n]{0,200}?) -p ['"]?([^\s'"]+)"""),
+    ("password", "machine ", r"machine \S{1,200}\s{1,20}login \S{1,200}\s{1,20}password (\S+)"),
+    ("password", "@tcp(", r"(?<=\w):([^\s:'\"]{1,200})@tcp\("),
+    (
+        "key in a URL",
+        "=",
+        r"[?&](?:sig|key|(?:X-Amz-|X-Goog-)?[Ss]ignature)=(?=[A-Za-z%]*\d)([\w%+/-]{24,}=*)",
+    ),
     ("password", "</", r"(?i)<(?:password|secret|api_?key|token)>([^<\s]+)</"),
     ("cookie", "cookie: ", r"(?i)(?<![^\s'\"])(?:set-)?cookie: ([\w.-]{1,80}=[^\r\n'\"]+)"),
 )
@@ -30,20 +45,35 @@ _SIGN = r"(?:: ?&?str(?:ing)?)?[ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:))[ \t]*+| (?=[^
 _FALLBACK = r"""(?:\)? {1,4}(?:\|\||\?\?|or) |(?<=['"]), (?:default=)?)(?=['"])"""
 _READS_A_SETTING = r"""(?i)(?:env|config)[\w.]*[.(\[]['"]?[\w.]*$"""
 _NAME_END = (
-    r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|credentials?|auth)(?P<name_end>)"
+    r"(?:pass(?:word|wd|phrase)?|pwd?|_pat|secret|token|key|credential|auth)"
+    r"s?\d{0,2}(?:value|[_-][a-z0-9_-]{1,24}+)?(?P<name_end>)"
     rf"""(?:\\?["']\]?)?(?P<sign>(?P<fallback>{_FALLBACK})|{_SIGN})"""
 )
 _VALUE = (
-    r"""[bru]?(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n]))*+)"""
-    r"""|[|>][+-]?[ \t\r]*\n[ \t]+(?P<block>\S+)|(?P<bare>(?:(?![&;,][\w ]{2,40}=|\\n)[^\s"'`])++)"""
+    r"(?:(?:!!\w+|&\w+) (?=\S))?"  # a tag or an anchor of YAML
+    r"""(?:[bru]?(?P<quote>\\?["'`])(?P<quoted>(?:(?<=\w)''(?=\w)|(?!(?P=quote))(?:\\.|[^\n]))*+)"""
+    r"""|[|>][+-]?[ \t\r]*\n[ \t]+(?P<block>\S+)|(?P<bare>(?:(?![&;,][\w ]{2,40}=|\\n)[^\s"'`])++))"""
 )
+_A_RULE = r"(?:must|should|cannot|is required|is too|too short) "  # a form's message, and no passphrase
 _REST_OF_LINE = r"(?:(?![ \t]#)[^\r\n])*"
 _SECRET_NAME = (
-    r"(?:password|passwd|passphrase|secret|(?:db|user|admin|smtp|mail|mysql|redis) ?(?:pass|pwd)"
+    r"(?:password|passwd|passphrase|secret|(?:db|user|admin|smtp|mail|mysql|redis) ?(?:pass|pwd?)"
     r"|(?:api|access|auth|refresh|session|bearer|private|bot|github|gitlab|gh|npm|slack) ?token"
+    r"|(?:github|gitlab|gh) pat"
     r"|(?:api|secret|private|access|signing|encryption|master|account|auth|subscription) ?key(?: base)?)$"
 )
-_HARMLESS_NAME = r"\b(?:public|publishable|cache|page|next|continuation|idempotency|site|gpg|bypass)\b"
+_HARMLESS_NAME = (
+    r"\b(?:public|publishable|cache|page|next|continuation|idempotency|site|gpg|(?:by|com|sur)pass)\b"
+)
+_TELLING_END = r"(?:pass(?:word|wd|phrase)?|pwd|\bpw|secret|token|key|credentials?|auth)$"
+# After a name, these say which one it is. Other words may say that it is something else: `secret_name`.
+_WHICH_ONE = (
+    r"s?(?: (?:prod|production|dev|development|staging|test|live|local|old|new|previous|primary|secondary"
+    r"|backup|value|data|base|salt|hex|[bv]))*$"
+)
+_ABOUT_A_SECRET = (
+    r"\b(?:id|hash|hashed|digest|sha|md|checksum|fingerprint|name|ref|arn|file|path|url|version)s?\b"
+)
 # A variable to be filled in, a setting, a place, or a hash.
 _STANDS_FOR_ANOTHER = (
     r"\$\{|\$\(|\{\{|%\(|#\{|\*{3}|\[REDACTED|^(?:\$[A-Z_]\w*|\$[a-z_]+|%\w+%?|<.*>|\{.*\}|__\w+__|\.{3})$"
@@ -59,13 +89,16 @@ _TYPE_OR_CODE = (
 
 
 def url_passwords(text: str) -> Iterator[Secret]:
-    for match in re.finditer(_URL_PASSWORD, text) if "://" in text and "@" in text else ():
+    for match in re.finditer(_URL_PASSWORD, text) if "@" in text else ():
         if not re.search(_STANDS_FOR_ANOTHER, match["value"]):
             pretend = re.search(_PRETEND_HOST, match["host"])
             confidence = Confidence.POSSIBLE if pretend else confidence_in(match["value"])
             yield Secret(*match.span("value"), "password in a URL", confidence)
         if confidence_in(match["user"]) == Confidence.RANDOM:  # some services take a token as the user
             yield Secret(*match.span("user"), "token in a URL", Confidence.POSSIBLE)
+    for match in re.finditer(_URL_TOKEN, text) if "@" in text else ():
+        if confidence_in(match[1]) == Confidence.RANDOM:
+            yield Secret(*match.span(1), "token in a URL", Confidence.POSSIBLE)
 
 
 def credentials(text: str) -> Iterator[Secret]:
@@ -84,14 +117,14 @@ def assignments(text: str) -> Iterator[Secret]:
         position, sign = found.end(), found["sign"]
         before = text[max(0, found.start() - 80) : found.start("name_end")].rpartition("\n")[2]
         name = re.split(r"[^\w.-]", before)[-1]
-        if sign == " " and not name.startswith("--"):
+        if sign == " " and not name.startswith("--") and not before.startswith(f"ENV {name}"):
             continue
         if found["fallback"] and not (name[-3:].isupper() and re.search(_READS_A_SETTING, before)):
             continue
         if value := re.compile(_VALUE).match(text, position):
             starts_line = bool(re.fullmatch(r"\ufeff?[\s+#>-]*(?:export |E +)?", before.removesuffix(name)))
             literal = _literal(value, name, sign, starts_line)
-            if literal and (confidence := _confidence_under(name, literal)):
+            if literal and (confidence := confidence_under(name, literal)):
                 start = value.start(value.lastgroup or 0)
                 position = start + len(literal)
                 yield Secret(start, position, f"value of {name}", confidence)
@@ -104,9 +137,8 @@ def _literal(value: re.Match[str], name: str, sign: str, starts_line: bool) -> s
     if not (bare := value["bare"]):
         return value["quoted"] or value["block"]
     if starts_line and sign.strip() == ":" and sign != ":":  # YAML
-        rest = re.compile(_REST_OF_LINE).match(value.string, value.start())
-        line = rest[0].rstrip() if rest else bare
-        describes_it = " " in line and name.lower() in line.lower()  # as a docstring does
+        line = _rest_of_line(value)
+        describes_it = " " in line and (name.lower() in line.lower() or re.match(_A_RULE, line))
         return None if describes_it or re.match(_TYPE_OR_CODE, line) else line
     if starts_line and sign == "=" and not (name.islower() and bare.endswith((",", ")"))):  # an env file
         return bare
@@ -116,12 +148,19 @@ def _literal(value: re.Match[str], name: str, sign: str, starts_line: bool) -> s
     return bare.rstrip(".,;)}]\\")
 
 
-def _confidence_under(name: str, value: str) -> Confidence | None:
+def _rest_of_line(value: re.Match[str]) -> str:
+    rest = re.compile(_REST_OF_LINE).match(value.string, value.start("bare"))
+    return rest[0].rstrip() if rest else ""
+
+
+def confidence_under(name: str, value: str) -> Confidence | None:
     if len(value) < 3 or re.search(_STANDS_FOR_ANOTHER, value[:200]):
         return None
     words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
     if re.search(_SECRET_NAME, words):
         return confidence_in(value)
+    if not re.search(_TELLING_END, words):
+        return _confidence_under_a_longer_name(words, value)
     # A parser has tokens and a table has keys, so here the value has to speak for itself.
     if re.search(_HARMLESS_NAME, words) or (words.endswith("key") and not name.isupper()):
         return None
@@ -129,3 +168,15 @@ def _confidence_under(name: str, value: str) -> Confidence | None:
     if confidence == Confidence.RANDOM:
         return Confidence.LIKELY
     return Confidence.POSSIBLE if confidence > Confidence.POSSIBLE and not words.endswith("key") else None
+
+
+def _confidence_under_a_longer_name(words: str, value: str) -> Confidence | None:
+    """`API_KEYS`, `PASSWORD_PROD`, `API_KEY_ALICE`: the less the name says, the more the value has to."""
+    confidence, stem = confidence_in(value), re.sub(_WHICH_ONE, "", words[-200:], count=1)
+    if re.search(_HARMLESS_NAME, words) or re.search(_ABOUT_A_SECRET, words):
+        return None
+    if re.search(_SECRET_NAME, stem) and confidence > Confidence.POSSIBLE:
+        return Confidence.LIKELY
+    is_telling = re.search(_SECRET_NAME.removesuffix("$"), words) or re.search(r"token|client key", stem)
+    is_random = confidence == Confidence.RANDOM and re.fullmatch(r"[\w+/=.,~-]+", value)
+    return Confidence.POSSIBLE if is_telling and is_random else None
