@@ -8,15 +8,14 @@ import pytest
 
 from donewell.cli.main import main
 from donewell.flow import person
-from donewell.flow.proposing import can_publish, draft_proposal
-from donewell.flow.proposing_publish import publish
+from donewell.flow.proposing import can_publish
 from donewell.gate.engine import run_gate
 from donewell.gate.subject import Request
 from donewell.project import consent
 from donewell.review.record import record_review
 from donewell.review.remarks import Merged, Remark
 from support.claude import program
-from support.projects import configure
+from support.projects import configure, fire
 from support.repos import Sandbox
 from support.secrets import noise
 from support.sites import SITES
@@ -221,20 +220,43 @@ def test_a_secret_that_a_later_commit_removed_is_not_pushed(project, remote, pro
     assert "holds a secret in its files" in propose()["error"]
 
 
-def test_a_work_item_drafts_and_publishes_with_its_own_go(project, remote, propose):
+def at_the_go(project):
     project.dw("start", "fix a typo in the README")
-    project.write({"README.md": "# Better\n"})
+    return project.write({"README.md": "# Better\n"}).dw_json(
+        "done", "-m", "docs: fix the title\n\nIt was vague."
+    )
+
+
+def test_a_work_items_one_go_shows_the_request_and_may_publish_it(project, remote, propose):
+    go = at_the_go(project)
     assert "dw next" in propose()["error"]
+    assert "It was vague. Gate: pass" in go["brief"]
+    assert go["dialog"]["options"] == ["Commit", "Commit and publish", "Not yet"]
+    fire(project, "question", tool_response={"answers": {go["dialog"]["question"]: "Commit and publish"}})
+    assert (project.dw_json("done")["step"], project.runs()) == ("closed", 2)
+    assert remote.git("log", "--format=%B", "main..docs/fix-title").startswith(
+        "docs: fix the title\n\nIt was vague. Gate"
+    )
+    assert project.git("rev-list", "--count", "main") == "1"
 
-    report = run_gate(project.repo, Request())
-    message = "docs: fix the title\n\nIt was vague.\n\nWork-item: 001-typo"
-    proposal = draft_proposal(project.repo, tree=report.tree, report=report, pending_message=message)
-    publish(project.repo, proposal)
-    publish(project.repo, proposal)
 
-    said = remote.git("log", "--format=%B", "main..docs/fix-title")
-    assert said == f"docs: fix the title\n\n{proposal.body}\n\nWork-item: 001-typo"
-    assert proposal.body.startswith("It was vague. Gate: pass")
+def test_a_plain_go_pushes_nothing(project, remote):
+    at_the_go(project)
+    project.person("approve", check=True)
+    assert (project.git("log", "-1", "--format=%s"), remote.git("rev-list", "--count", "--all")) == (
+        "docs: fix the title",
+        "1",
+    )
+
+
+def test_a_work_item_is_not_published_if_the_fresh_gate_fails(project, remote, tmp_path):
+    configure(project, lint=f"! test -f {tmp_path}/broken || ! grep -q Better README.md").commit().git(
+        "push", "-q", "origin", "main"
+    )
+    at_the_go(project)
+    (tmp_path / "broken").touch()
+    assert "Nothing was pushed" in project.person("approve", "2").stdout
+    assert remote.git("branch", "--format=%(refname:short)") == "main"
 
 
 @pytest.mark.hosts

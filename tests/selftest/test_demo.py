@@ -3,10 +3,8 @@ import os
 import subprocess
 import sys
 
-import pytest
-
 from donewell.cli.main import main
-from donewell.selftest import demo_script
+from donewell.selftest import journey
 from donewell.selftest.demo import example_folder
 
 
@@ -16,39 +14,35 @@ def test_the_demo_is_unaffected_by_the_users_git_and_leaves_nothing(box, home, t
     (home / ".gitconfig").write_text(f'[core]\nhooksPath = "{box.root}/hooks"\n[commit]\ngpgSign = true\n')
     scratch = tmp_path / "scratch (1)"
     scratch.mkdir()
-    outside = {"TMPDIR": str(scratch), "GIT_DIR": str(box.root / ".git"), "GITHUB_BASE_REF": "trunk"}
+    outside = {
+        "TMPDIR": str(scratch),
+        "GIT_DIR": str(box.root / ".git"),
+        "GITHUB_BASE_REF": "trunk",
+        "DW_BROWSER": "none",
+    }
 
     done = box.dw("demo", "--json", env=outside)
 
     report = json.loads(done.stdout)
     assert (done.returncode, report["ok"]) == (0, True)
-    assert [scene["gate"] and scene["gate"]["verdict"] for scene in report["scenes"]] == [
-        None,
-        "fail",
-        "pass",
-        None,
+    assert [scene["by"] for scene in report["scenes"] if scene["refused"]] == [
+        ["scripted frontend", "scripted backend"]
     ]
-    assert [scene["by"] for scene in report["scenes"]] == ["scripted agent"] * 3 + ["scripted person"]
-    assert report["commit"]["subject"] == "feat(status): show days in long uptimes"
+    assert report["commits"][2].endswith("feat(status): U1 report and show the Python version")
+    assert "| AC3" in done.stderr and "**no test**" not in done.stderr
     assert "[scripted agent]" in done.stderr
     assert os.listdir(scratch) == []
     assert box.git("rev-list", "--count", "HEAD") == "1"
 
 
-@pytest.mark.parametrize(
-    ("scene", "edits", "fault"),
-    [
-        ("CARELESS", [demo_script.Edit("README.md", "A small", "A tiny")], "the gate said pass"),
-        ("CARELESS", [demo_script.Edit("server/status.py", "}s", "}S")], "did not name test_hours"),
-        ("CAREFUL", demo_script.CAREFUL[1:], "the gate said fail"),
-    ],
-)
-def test_the_outcome_comes_from_the_engine(monkeypatch, capsys, scene, edits, fault):
-    monkeypatch.setattr(demo_script, scene, edits)
+def test_the_outcome_comes_from_the_engine(monkeypatch, capsys):
+    moves = journey.journey(has_browser=False)
+    cheat = next(index for index, move in enumerate(moves) if move.is_refused)
+    moves[cheat] = moves[cheat]._replace(is_refused=False)
+    monkeypatch.setattr(journey, "journey", lambda has_browser: moves)
     assert main(["demo", "--json"]) == 1
     report = json.loads(capsys.readouterr().out)
-    assert fault in report["fault"]
-    assert report["commit"] is None
+    assert (report["fault"], len(report["scenes"])) == ("that should not have been refused", cheat + 1)
 
 
 def test_the_example_passes_its_own_tests():

@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,13 +58,17 @@ def visit_all(
 
 async def _launch(playwright: Playwright, program: str) -> Browser:
     """Chromium's sandbox cannot start as root, nor in most containers."""
+    environment: dict[str, str | float | bool] = {**os.environ}
+    if len(os.environ.get("TMPDIR", "")) > 50:  # it makes a socket there, whose path may have only 103 bytes
+        del environment["TMPDIR"]
+    launch = partial(playwright.chromium.launch, executable_path=program, env=environment)
     if os.name == "nt" or os.geteuid():
         try:
-            return await playwright.chromium.launch(executable_path=program, chromium_sandbox=True)
+            return await launch(chromium_sandbox=True)
         except Error as error:
             if "sandbox" not in error.message.lower():
                 raise
-    return await playwright.chromium.launch(executable_path=program)
+    return await launch()
 
 
 async def _visit(browser: Browser, journey: Journey, is_own_app: bool) -> Visit:

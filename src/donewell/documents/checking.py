@@ -16,6 +16,7 @@ KIND_CHECKS = {
     "technical": ["checks.spec"],
     "testing": ["checks.spec"],
     "adr": ["checks.spec"],
+    "defects": ["checks.defects"],
     "research": ["research_citations"],
     "solution": ["memory.checks"],
 }

@@ -34,14 +34,13 @@ class Defect(NamedTuple):
     def area(self) -> str | None:
         return AREAS.get(words(self.fields.get("area", "")).replace(" end", "end").partition(" ")[0])
 
-    def faults(self, criteria: set[str]) -> list[str]:
+    def faults(self, criteria: set[str] | None = None) -> list[str]:
         found = [f"{self.id} has no `{name}:`." for name in FIELDS if not self.fields.get(name.lower())]
         if self.fields.get("area") and not self.area:
             found.append(f"The area of {self.id} is neither frontend nor backend.")
         named = {f"AC{number}" for number in numbered("AC", self.fields.get("criterion", ""))}
-        return found + [
-            f"{self.id} names {name}, which is no criterion." for name in sorted(named - criteria)
-        ]
+        unknown = sorted(named - criteria) if criteria else []
+        return found + [f"{self.id} names {name}, which is no criterion." for name in unknown]
 
 
 def read_defects(document: Document) -> list[Defect]:

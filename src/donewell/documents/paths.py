@@ -11,6 +11,7 @@ FOLDERS = {
     "research": "docs/research",
     "solution": "docs/solutions",
     "adr": "docs/adr",
+    "defects": "docs/qa/defects",
     "requirements": "docs/specs",
     "requirement": "docs/specs",
     "technical": "docs/specs",

@@ -114,7 +114,7 @@ class Item:
             case events.Surveyed(note=note):
                 self._move_on(note)
             case events.HandedOver(found=found):
-                self._move_on(f"The {event.step} step found: {found.text}" if found else "")
+                self._move_on(f"Sent back for this: {found.text}" if found else "")
             case events.Previewed():
                 self.preview = event
             case events.UnitFinished():

@@ -49,13 +49,13 @@ def take_reply(repo: Repo, agent: str, lens: str, text: str, *, relayed: bool = 
     ):
         keep_reply(repo, Reply(agent, lens, text, snapshot.identity, relayed))
         return
-    from donewell.flow.build.report import attempt_in, fault_in
+    from donewell.flow.build.report import Attempt, fault_in
     from donewell.flow.build.workplaces import work_in, workplace_of
 
-    place = workplace_of(repo, agent) if item.roles[1:] else None
-    attempt, written = (
-        (own := work_in(place), own.paths) if place else attempt_in(repo, item.build, snapshot.tree)
-    )
-    keep_reply(repo, Reply(agent, "", text, attempt.tree if place else snapshot.identity, relayed))
-    if item.unit_step != "audit" and (fault := fault_in(text, attempt, written)):
+    attempt, tree = Attempt.in_the_checkout(repo, item.build, snapshot.tree), snapshot.identity
+    if item.roles[1:] and (place := workplace_of(repo, agent)):
+        own = work_in(place)
+        attempt, tree = Attempt(own.paths, [*own.paths, *attempt.written]), own.tree
+    keep_reply(repo, Reply(agent, "", text, tree, relayed))
+    if item.unit_step != "audit" and (fault := fault_in(text, attempt)):
         raise DwError(fault)

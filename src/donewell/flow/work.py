@@ -128,7 +128,7 @@ def _save(repo: Repo, item: Item) -> Progress:
     if unit not in item.build.finished:
         return Progress(next_step(repo, item), 1)
     kept = "Its commit waits for the go." if item.build.withheld else f"Committed as {item.build.head:.10}."
-    return Progress(next_step(repo, item), remark=f"{unit} is done. {kept}")
+    return Progress(next_step(repo, item), remark=f"Finished {unit}. {kept}")
 
 
 def _exit_code(result: Result, item: Item) -> int:

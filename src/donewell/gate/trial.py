@@ -119,7 +119,7 @@ class Trial:
             _trace(
                 criterion,
                 [evidence[test] for test in tests[criterion.id]]
-                + [seen[path] for path in self.bound_steps.get(criterion.id, [])],
+                + [seen[path] for path in self.bound_steps.get(criterion.id, []) if path in seen],
             )
             for criterion in criteria
         ]

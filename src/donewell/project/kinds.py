@@ -31,6 +31,11 @@ _TEST = re.compile(
     r"|(^|/)(test_[^/]*\.py|[^/]*_test\.(py|go)|tests?\.(py|rs|[cm]?[jt]s)|conftest\.py|[^/]*_spec\.rb)$"
     r"|[._-](test|spec|test-d)\.[cm]?[jt]sx?$|\.snap$"
 )
+# What the workflow itself writes: documents, their pages, and pictures of the app.
+_PAPERS = re.compile(
+    r"^docs/(research|brainstorms|specs|plans|solutions|reviews|qa|design-reviews|pipeline)/"
+    r".*\.(md|html|png|json)$"
+)
 _DOCS = re.compile(
     r"\.(md|mdx|rst|adoc)$|^docs?/.*\.txt$|(^|/)docs/qa/evidence/"
     r"|(^|/)(README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGES|CHANGELOG|CONTRIBUTORS)([-_][A-Z0-9]+)?(\.txt)?$"
@@ -48,13 +53,17 @@ def language_of(path: str) -> str | None:
     return LANGUAGES.get(posixpath.splitext(path)[1].lower())
 
 
+def is_paper(path: str) -> bool:
+    return bool(_PAPERS.match(path))
+
+
 def kind_of(path: str) -> Kind:
     """Fixtures and snapshots count as tests. An asset is whatever else ships: data, images, templates."""
     if _LOCK.search(path):
         return "lock"
     if _TEST.search(path):
         return "test"
-    if _DOCS.search(path):
+    if _DOCS.search(path) or is_paper(path):
         return "docs"
     if _CONFIG.search(path):
         return "config"

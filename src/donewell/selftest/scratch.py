@@ -18,7 +18,7 @@ def scratch_home(prefix: str) -> Iterator[Path]:
     saved = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix=prefix) as home:
         for name in saved:
-            if name.startswith(_OUTSIDE_INFLUENCE) and name != "GIT_EXEC_PATH":
+            if name.startswith(_OUTSIDE_INFLUENCE) and name not in ("GIT_EXEC_PATH", "DW_BROWSER"):
                 del os.environ[name]
         os.environ.update(HOME=home, GIT_CONFIG_NOSYSTEM="1", GIT_ATTR_NOSYSTEM="1")
         try:

@@ -31,7 +31,7 @@ def compose(material: Material) -> str:
 
 
 def size_of(material: Material) -> Size:
-    files, report = material.files, material.report
+    files, report = material.work, material.report
     lines = sum(file.lines for file in files)
     if len(files) == 1 and lines <= 4 and (kind_of(files[0].path) == "docs" or (report and not report.tier)):
         return Size.TYPO
@@ -49,7 +49,7 @@ def _body(material: Material, size: Size, most: int) -> str:
     sections = {
         "Breaking changes": bullets([text(note, 600) for note in breaking], most),
         "Changes": bullets(subjects, min(most, 20)),
-        "Where to look": _where_to_look(material.files, size),
+        "Where to look": _where_to_look(material.work, size),
         "New dependencies": bullets([code(name) for name in material.dependencies], most),
         "Evidence": evidence.evidence(material, most) if size > Size.TYPO else "",
         "Notices and waivers": evidence.notices(report, most) if report else "",
@@ -80,9 +80,11 @@ def _ticket(material: Material) -> str:
 
 
 def _impact(material: Material, size: Size, is_breaking: bool) -> str:
-    files, report = material.files, material.report
+    files, report = material.work, material.report
     extent = f"{counted(len(files), 'file')}, {_lines(files)}"
     extent += f": {listing([code(file.path) for file in files])}." if size == Size.SMALL else "."
+    papers = len(material.files) - len(files)
+    extent += f" With {counted(papers, 'file')} of plans, reviews and evidence." if papers else ""
     if risks := [*(["breaking change"] if is_breaking else []), *(report.risks if report else [])]:
         return f"**Risk:** high ({text(', '.join(risks))}). {extent}"
     if not report:

@@ -9,6 +9,7 @@ import msgspec
 from donewell.gate.verdict import Report
 from donewell.project.change import Change
 from donewell.project.errors import DwError
+from donewell.project.kinds import is_paper
 from donewell.project.repo import Repo
 from donewell.ship.commits import Commit
 from donewell.ship.trackers.ticket import Ticket
@@ -42,6 +43,11 @@ class Material(msgspec.Struct, frozen=True, kw_only=True):
     ticket: Ticket | None = None
     dependencies: list[str] = []  # new ones
     learnings: list[Learning] = []  # that a person confirmed
+
+    @property
+    def work(self) -> list[Edited]:
+        """A small feature stays small, however many documents it came with."""
+        return [file for file in self.files if not is_paper(file.path)] or self.files
 
 
 def edited_files(repo: Repo, base: str, tree: str) -> list[Edited]:

@@ -152,7 +152,7 @@ def test_deviations_wait_for_the_person_and_become_trailers(box):
 def test_one_agent_may_do_a_mechanical_unit_under_the_same_proofs(box):
     assert approved(box, ONE_UNIT.replace("    Verify:", "    Agents: one\n\n    Verify:"))["step"] == "unit"
     assert "ran no test" in append(box, "calc.py", code_of("U1")).dw_json("done")["brief"]
-    assert "U1 is done" in append(box, TESTS, spec_of("U1")).dw_json("done")["remark"]
+    assert "Finished U1" in append(box, TESTS, spec_of("U1")).dw_json("done")["remark"]
     assert box.dw_json("status", "--plan", PLAN_PATH)["criteria"][0]["state"] == "proven"
 
 

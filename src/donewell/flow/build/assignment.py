@@ -51,7 +51,7 @@ def assignment(repo: Repo, item: Item, role: str) -> str:
         "deviations": "\n".join(f"The person accepted this deviation. {text}" for text in build.deviations),
         "found": build.found.text,
         "again": render("role-qa-again", papers._asdict()) if build.found.text else "",
-        "in_a_browser": render("role-browser", papers._asdict()) if build.unit.has_ui else "",
+        "black_box": kit.lens_text("black-box").replace("NAME", item.id),
         "by_the_spec": f"The interface follows {papers.ux}, and uses the design tokens."
         * (has_ux and build.unit.has_ui),
         "pictures": _pictures(repo, papers.evidence),

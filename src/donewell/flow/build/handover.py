@@ -76,11 +76,11 @@ def _about_the_roles(work: Work) -> Result | None:
         return Result(
             [events.Asked(report.question, topic_of(report.question, work.step), work.snapshot.tree)]
         )
-    attempt, earlier = reports.attempt_in(work.repo, work.build, work.snapshot.tree)
-    unlisted = [path for path in report.leaves_out(attempt) if path in work.change.paths]
+    attempt = reports.Attempt.in_the_checkout(work.repo, work.build, work.snapshot.tree)
+    unlisted = report.leaves_out(attempt)
     # A file that nobody owns up to, and that the unit has nothing to do with, may be the person's.
     unexplained = [f.path for f in work.change.files if f.path in unlisted and not _is_expected(work, f)]
-    if fault := _trespass(work, unexplained) or report.false_claims(attempt, earlier):
+    if fault := _trespass(work, unexplained) or report.false_claims(attempt):
         return work.refuse(fault)
     if hidden := [path for path in unlisted if path not in {*unexplained, *work.build.accepted_paths}]:
         return work.refuse(f"{listing(hidden)} changed, and the {role}'s report does not list it.")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from donewell.flow.build.state import Build
 from donewell.project.change import Change
 from donewell.project.findings import listing
+from donewell.project.kinds import kind_of
 from donewell.project.repo import Repo
 
 FORM = "ARTIFACTS WRITTEN: each path, or none\nSTATUS: DONE or BLOCKED\nOPEN QUESTIONS: none, or the question"
@@ -15,19 +16,29 @@ _BLOCKED = re.compile(r"\W*(blocked|stuck|incomplete|not\b)", re.IGNORECASE)
 _PATH = re.compile(r"^[-*\d.\s]*?(?:`([^`]+)`|([\w./\\@-]*\w\.\w+)(?=$|[\s:]))")
 
 
+class Attempt(NamedTuple):
+    changed: list[str]  # what its role must own up to. Putting a file back needs no mention
+    written: list[str]  # what it may list: also the files of the unit's earlier steps and attempts
+
+    @classmethod
+    def in_the_checkout(cls, repo: Repo, build: Build, tree: str) -> "Attempt":
+        attempt, step, unit = (
+            Change(repo, start, tree, renames=False).paths
+            for start in (build.seen, build.handed, build.unit_start)
+        )
+        return cls(sorted({*attempt} & {*step}), [*attempt, *unit])
+
+
 class RoleReport(NamedTuple):
     artifacts: str
     question: str
 
-    def leaves_out(self, attempt: Change) -> list[str]:
-        named = self._paths
-        changed = (file.path for file in attempt.files if file.kind != "lock")
+    def leaves_out(self, attempt: Attempt) -> list[str]:
+        named, changed = self._paths, (path for path in attempt.changed if kind_of(path) != "lock")
         return [path for path in changed if path not in self.artifacts and not _is_among(path, named)]
 
-    def false_claims(self, attempt: Change, earlier: list[str]) -> str:
-        """`earlier` are the files that the unit's other steps and attempts wrote."""
-        written = [*attempt.paths, *earlier]
-        untouched = [name for name in self._paths if not any(_is_among(path, [name]) for path in written)]
+    def false_claims(self, attempt: Attempt) -> str:
+        untouched = [name for name in self._paths if not any(_is_among(p, [name]) for p in attempt.written)]
         return f"The report lists {listing(untouched)} as written, which did not change." if untouched else ""
 
     @property
@@ -50,18 +61,13 @@ def read_report(text: str) -> RoleReport | None:
     return RoleReport(said["artifacts written"], question[:2000])
 
 
-def attempt_in(repo: Repo, build: Build, tree: str) -> tuple[Change, list[str]]:
-    """What the present attempt changed, and the files that the whole unit has."""
-    return Change(repo, build.seen, tree, renames=False), Change(repo, build.unit_start, tree).paths
-
-
-def fault_in(text: str, attempt: Change, earlier: list[str]) -> str:
+def fault_in(text: str, attempt: Attempt) -> str:
     """For the role, while it can still correct its reply."""
     if not (report := read_report(text)):
         return f"End your reply with this report:\n{FORM}"
-    if left_out := [path for path in report.leaves_out(attempt) if path in earlier]:
+    if left_out := report.leaves_out(attempt):
         return f"{listing(left_out)} changed, and your report does not list it. If you wrote it, list it."
-    return report.false_claims(attempt, earlier)
+    return report.false_claims(attempt)
 
 
 def _is_among(path: str, names: list[str]) -> bool:

@@ -17,11 +17,15 @@ from donewell.project.policy import contains
 from donewell.project.repo import Repo
 from donewell.project.trees import transplant
 
+# A stage of the team: its subject, and the one for when code had to be repaired.
 _OF_THE_TEAM = {
-    "ux": "specify the interface",
-    "qa": "try the feature as a user would",
-    "design-check": "check the interface against its spec",
-    "docs": "describe the new feature",
+    "ux": ("docs(ux): specify the interface", ""),
+    "qa": ("test(qa): try the feature from outside", "fix(qa): repair the defects that QA found"),
+    "design-check": (
+        "docs(ux): record the design review",
+        "fix(ux): bring the interface in line with its spec",
+    ),
+    "docs": ("docs: describe the new feature", ""),
 }
 
 
@@ -82,11 +86,9 @@ def _message(repo: Repo, item: Item, build: Build, unit: events.PlannedUnit) -> 
     paths = [path for path in changed if path not in item.documents and not path.startswith(tuple(NOTES))]
     kinds = {kind_of(path) for path in paths}
     if not unit.is_the_plans:
-        change_type = "fix" if "source" in kinds else "test" if "test" in kinds else "docs"
-        subject = subject_line(change_type, unit.id.lower(), _OF_THE_TEAM[unit.first])
-        return "\n\n".join([subject, *build.deviations, f"Work-item: {item.id}"]).replace(
-            "docs(docs)", "docs", 1
-        )
+        plain, repaired = _OF_THE_TEAM[unit.first]
+        subject = repaired if repaired and "source" in kinds else plain
+        return "\n\n".join([subject, *build.deviations, f"Work-item: {item.id}"])
     change_type = "docs" if kinds == {"docs"} else "test" if kinds == {"test"} else build.planned.change_type
     stated = [place.rstrip("/") for place in unit.files]
     beyond = [

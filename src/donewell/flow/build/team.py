@@ -51,7 +51,8 @@ def check_qa(work: Work) -> Result:
         return work.accept(found=_found(work, f"{text}. See {papers.defects}.", {d.area for d in still_open}))
     if failing := blocks_in(report):
         return work.refuse(f"Tests fail, and no defect is open. File one, or correct your test.\n{failing}")
-    notices = _take_pictures(work) if work.planned.has_ui else []
+    notices = [f"notice: QA is incomplete. {found.message}" for found in report.gaps]
+    notices += _take_pictures(work) if work.planned.has_ui else []
     return Result([events.HandedOver("qa", take_snapshot(work.repo).tree, notices)])
 
 
@@ -72,7 +73,11 @@ def check_design(work: Work) -> Result:
         return work.refuse(
             f"End {path} with `Verdict: APPROVED` or `Verdict: CHANGES REQUIRED` for this round."
         )
-    return work.accept(found=None if is_approved else _found(work, f"the changes in {path}.", {"frontend"}))
+    return work.accept(
+        found=None
+        if is_approved
+        else _found(work, f"the design review asks for changes. See {path}.", {"frontend"})
+    )
 
 
 def _read(work: Work, path: str) -> Document | None:

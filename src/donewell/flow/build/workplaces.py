@@ -49,7 +49,7 @@ def work_in(place: Repo) -> Change:
 
 def merge_workplaces(repo: Repo, item: Item, tree: str) -> Result:
     """Nothing is merged until every role has reported, and kept to its lane."""
-    assert item.unit_step
+    assert item.build and item.unit_step
     said = {reply.agent: reply for reply in replies(repo)}
     places = {role: place for role in item.roles if (place := workplace_of(repo, role))}
     works = {role: work_in(place) for role, place in places.items()}
@@ -57,12 +57,13 @@ def merge_workplaces(repo: Repo, item: Item, tree: str) -> Result:
         return not_yet(
             f"The `dw:{'` and `dw:'.join(silent)}` subagent has not reported on its files as they are."
         )
-    merged = tree
+    merged, earlier = tree, Change(repo, item.build.unit_start, tree).paths
     for role, work in works.items():
         report = reports.read_report(said[role].text)
         if report and report.question:
             return Result([events.Asked(report.question, topic_of(report.question, item.unit_step))])
-        if fault := _trespass(repo, role, work) or reports.fault_in(said[role].text, work, work.paths):
+        attempt = reports.Attempt(work.paths, [*work.paths, *earlier])
+        if fault := _trespass(repo, role, work) or reports.fault_in(said[role].text, attempt):
             return refused(f"The {role}: {fault}")
         merged, clashes = transplant(repo, before=work.base, after=work.tree, onto=merged)
         if clashes:

@@ -47,7 +47,10 @@ class StepsTests:
     def evidence(self, paths: list[str]) -> dict[str, BoundTest]:
         evidence: dict[str, BoundTest] = {}
         for check, own in self._by_check(paths):
-            passing = _passing(self.lab.on_change(check, None if self.lab.has_run(check) else Selection(own)))
+            outcome = self.lab.on_change(check, None if self.lab.has_run(check) else Selection(own))
+            if not outcome.executed and not outcome.failures:
+                continue  # with no browser they show nothing either way, and the gate is incomplete
+            passing = _passing(outcome)
             proven = self._failing_before(check, [path for path in own if path in passing])
             evidence |= {path: BoundTest(path, path in proven, path in passing) for path in own}
         return evidence

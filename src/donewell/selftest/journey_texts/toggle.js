@@ -1,0 +1,3 @@
+document.querySelector("#show-build").addEventListener("click", () => {
+  document.querySelector("#build").toggleAttribute("hidden");
+});
