@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ _OUTLINES = (
     "cannot run against real code here. Lint them. Donewell then runs them on the real code, and sends them "
     "back to you if they do not fail for the right reason."
 )
-_MARK = r"^[\s>*_`#-]*({})[*_`]*(?::[*_]*[ \t]*|[ \t]*$)"
+_MARK = re.compile(r"^[ \t>*_`#-]*(DONE|QUESTION|TIER|RESTORE)[*_`]*(?::[*_]*|[ \t]*$)", re.MULTILINE)
 
 
 class Ending(NamedTuple):
@@ -68,28 +69,31 @@ def for_a_role(role: str, brief: str, lens: str, refusal: str) -> str:
 
 
 def read_ending(reply: str) -> Ending:
-    """The last mark counts, since a reply may quote the form first. With none, the step is simply checked."""
-    *_, mark, text = ["", "", *re.split(_MARK.format("DONE|QUESTION|TIER"), _plain(reply), flags=re.M)[1:]]
-    text = re.split(_MARK.format("RESTORE"), text, flags=re.M)[0].strip()
-    if mark == "QUESTION" and text.lower().strip(".") not in ("", "none", "n/a"):
-        return Ending(question=text)
-    if mark == "TIER" and text[:1] in ("1", "2", "3"):
-        return Ending(tier=int(text[0]))
-    if mark in ("QUESTION", "TIER"):  # left empty, below the line that is meant
-        return read_ending(reply[: reply.rindex(mark)])
-    subject, newline, body = text.partition("\n")
+    """With no mark, the step is simply checked."""
+    said = dict(_marked(reply))  # the last of each counts, since a reply may quote the form first
+    if question := said.get("QUESTION"):
+        return Ending(question=question)
+    tier = int(said["TIER"][0]) if said.get("TIER", "").startswith(("1", "2", "3")) else None
+    subject, newline, body = said.get("DONE", "").partition("\n")
     try:
-        return Ending(message=checked_message(_unwrapped(subject.strip()) + newline + body))
-    except DwError:  # the one from the ask serves
-        return Ending()
+        return Ending(checked_message(_unwrapped(subject.strip()) + newline + body), tier=tier)
+    except DwError:  # the message that is made from the ask serves
+        return Ending(tier=tier)
 
 
 def paths_to_restore(reply: str) -> list[str]:
-    lines = re.findall(_MARK.format("RESTORE") + "(.*)", _plain(reply), flags=re.M)
-    try:
-        return [word.strip("`,") for _, line in lines for word in shlex.split(line)]
-    except ValueError:
-        return []
+    paths = []
+    for line in (text.partition("\n")[0] for mark, text in _marked(reply) if mark == "RESTORE"):
+        with suppress(ValueError):
+            paths += [word.strip("`,") for word in shlex.split(line)]
+    return paths
+
+
+def _marked(reply: str) -> list[tuple[str, str]]:
+    """Each mark that is not left empty, with the text up to the next."""
+    _, *parts = _MARK.split(re.sub(r"^```\w*$", "", reply.replace("\r\n", "\n"), flags=re.MULTILINE))
+    pairs = zip(parts[::2], map(str.strip, parts[1::2]), strict=True)
+    return [(mark, text) for mark, text in pairs if text.lower().rstrip(".") not in ("", "none", "n/a")]
 
 
 def _joined(*paragraphs: str) -> str:
@@ -98,10 +102,6 @@ def _joined(*paragraphs: str) -> str:
 
 def _again(refusal: str) -> str:
     return f"The last try at this step was not taken: {refusal}" if refusal else ""
-
-
-def _plain(reply: str) -> str:
-    return re.sub(r"^```\w*$", "", reply.replace("\r\n", "\n"), flags=re.M)
 
 
 def _unwrapped(line: str) -> str:
