@@ -4,13 +4,13 @@ import time
 from contextlib import ExitStack, suppress
 
 from donewell.flow import events, host_input, person, work
+from donewell.flow.checkouts import worktrees_of
 from donewell.flow.item import Item
 from donewell.flow.items import current_item
 from donewell.flow.replying import take_reply
 from donewell.flow.starting import start
 from donewell.flow.steps import Step, next_step
 from donewell.flow.work import Progress
-from donewell.flow.worktrees import worktrees_of
 from donewell.project import store
 from donewell.project.errors import DwError
 from donewell.run import prompts

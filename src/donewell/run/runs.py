@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from donewell.flow import worktrees
+from donewell.flow.checkouts import worktrees_of
 from donewell.flow.items import current_item
 from donewell.flow.work import checked_text
 from donewell.gate.subject import Request, Subject
@@ -119,7 +120,7 @@ def new_run(checkout: Repo, ask: str, choices: Choices, *, folder: str = "", tie
 
 def find_run(repo: Repo, name: str) -> Run:
     """With no name: the one whose worktree this is, or else the only one that is not finished."""
-    runs = [run for worktree in worktrees.worktrees_of(repo) if (run := _run_in(worktree))]
+    runs = [run for worktree in worktrees_of(repo) if (run := _run_in(worktree))]
     if chosen := [run for run in runs if (run.name == name if name else run.worktree.root == repo.root)]:
         return chosen[0]
     unfinished = [run for run in runs if not run.is_finished]
