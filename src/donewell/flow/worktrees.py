@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from donewell.flow.checkouts import all_checkouts, has_items
+from donewell.flow.checkouts import worktrees_of as worktrees_of
 from donewell.flow.item import Item
 from donewell.flow.items import open_item, paused_items
 from donewell.project import store
