@@ -48,6 +48,14 @@ def test_collecting_what_is_now_an_iterator_hides_nothing(box):
     assert verdicts(box) == [("notice", "adapted")]
 
 
+def test_any_edit_after_which_no_test_sees_the_difference_blocks(box):
+    looped = "def test_add():\n    for b in (0, 3):\n        assert add(2, b) == 2 + b\n"
+    calculator(box).replace(TESTS, ADD_TEST, looped).commit()
+    assert verdicts(break_add(box).replace(TESTS, looped, looped + "        break\n")) == [
+        ("block", "narrowed")
+    ]
+
+
 def test_an_input_that_is_now_refused_is_a_changed_expectation(box):
     calculator(box).replace("calc.py", "return a + b", "assert a > b\n    return a + b")
     refused = "\n\ndef test_order():\n    with pytest.raises(AssertionError):\n        add(2, 3)\n"

@@ -169,7 +169,7 @@ def _holds_inputs(example: set[str], inputs: list[str], asked: str) -> bool:
     held = [
         value in example
         or bool(
-            is_partial
+            (is_partial or (len(value) > 5 and is_arbitrary(value)))
             and any(value[1:].lower() in other.lower() for other in example if value[0] == other[0] == '"')
         )
         for value in inputs

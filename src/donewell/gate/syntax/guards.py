@@ -30,19 +30,21 @@ def guard_of(assertion: Node, function: Node | None) -> Guard | None:
     for outer in nodes.ancestors(assertion):
         if not nodes.contains(function, outer) or outer == function:
             break
-        found.add(_guard_by(outer, inner, function))
+        found.add(_guard_by(outer, inner, function, assertion))
         inner = outer
     return next((guard for guard in Guard if guard in found), None)
 
 
-def _guard_by(outer: Node, inner: Node, function: Node | None) -> Guard | None:
+def _guard_by(outer: Node, inner: Node, function: Node | None, assertion: Node) -> Guard | None:
     if outer.type == "try_statement" and inner == field(outer, "body"):
         return Guard.SWALLOWED if any(map(drops_failures, parts(outer))) else None
     if outer.type == "with_statement" and inner == field(outer, "body"):
         manager = text(parts(outer)[0])
+        if re.search(r"suppress|[rR]aises", manager) and _CATCHES_FAILURES.search(manager):
+            return Guard.SWALLOWED
         return (
-            Guard.SWALLOWED
-            if re.search(r"suppress|[rR]aises", manager) and _CATCHES_FAILURES.search(manager)
+            Guard.UNREACHED
+            if re.search("[rR]aises", manager) and _follows_the_error(assertion, inner)
             else None
         )
     is_inside = outer.type in nodes.BRANCHES | nodes.LOOPS and inner == field(outer, "consequence", "body")
@@ -59,6 +61,11 @@ def _guard_by(outer: Node, inner: Node, function: Node | None) -> Guard | None:
     if outer.type in nodes.FUNCTIONS:
         return _guard_of_callback(outer, function)
     return _guard_by_exit(outer, inner) if outer.type in nodes.BLOCKS else None
+
+
+def _follows_the_error(assertion: Node, block: Node) -> bool:
+    """A block that must raise ends early, unless its last statement is what raises."""
+    return parts(block)[1:][-1:] == [assertion] and not nodes.find(assertion, nodes.CALLS)
 
 
 def drops_failures(handler: Node) -> bool:

@@ -135,17 +135,31 @@ def _is_weaker(old: Claim, new: Claim) -> bool:
     return new.strength < old.strength
 
 
-def compare_rows(breach: Breach, new: Profile, elsewhere: list[Node]) -> Iterator[Explanation | None]:
+def compare_rows(breach: Breach, new: Profile, others: list[Profile]) -> Iterator[Explanation | None]:
+    elsewhere = [row for other in others for row in other.rows]
     translate = breach.old.translate
     lost, gained = differing(breach.old.rows, new.rows, lambda row: translate(nodes.tokens(row)))
     lost, _ = differing(lost, elsewhere, lambda row: translate(nodes.tokens(row)))
     gone = breach.interface.removed | breach.interface.removed_options
     lost = [row for row in lost if gone.isdisjoint(_spellings(nodes.tokens(row))) or gained]
-    found = [_row_edited(breach, new, old, twin) for old, twin in _paired(lost, gained, _row_closeness)]
+    found = [
+        (None if twin else _row_restated(breach, old, others)) or _row_edited(breach, new, old, twin)
+        for old, twin in _paired(lost, gained, _row_closeness)
+    ]
     # With a result for each row, the failures may all belong to rows that are accounted for.
     accounted = sum(not explanation.blocks for explanation in found)
     is_covered = breach.rows_run > 1 and 0 < len(breach.failures) <= accounted
     return (explanation for explanation in found if not (is_covered and explanation.blocks))
+
+
+def _row_restated(breach: Breach, row: Node, others: list[Profile]) -> Explanation | None:
+    """A row's input may have moved to a test of its own, which demands the new outcome."""
+    inputs = set(literals(_cells(row)[0]))
+    for other in others if inputs else []:
+        for claim in other.claims:
+            if inputs <= set(literals(claim.actual)) and breach.demands_new_behaviour(other, claim):
+                return Explanation("expectation", _quoted(row), claim.quoted)
+    return None
 
 
 def _row_edited(breach: Breach, profile: Profile, old: Node, new: Node | None) -> Explanation:

@@ -13,7 +13,7 @@ from donewell.gate.proofs.replay.set_up import compare_set_up, stand_in
 from donewell.gate.proofs.replay.side import Results, Side
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.model import Test, excerpt
-from donewell.gate.syntax.values import likeness, literals
+from donewell.gate.syntax.values import likeness, literals, only_converts
 
 _MOST_CANDIDATES = 40
 
@@ -97,11 +97,14 @@ class Successors:
         found = [
             stand_in(breach, new, self._new.changed_files),
             *compare_claims(breach, new, [claim for other in others for claim in other.claims]),
-            *compare_rows(breach, new, [row for other in others for row in other.rows]),
+            *compare_rows(breach, new, others),
         ]
         if not any(found):
             found = [self._fewer_rows(breach, new, others) or compare_set_up(breach, new, self._old.change)]
-        return worst(found)
+        explanation = worst(found)
+        if explanation and not explanation.blocks and _only_looks_away(breach, new, others):
+            return explanation._replace(kind="narrowed")
+        return explanation
 
     def _candidates(self, breach: Breach) -> list[Test]:
         """The written tests that call what the old one called, the most alike first."""
@@ -167,11 +170,32 @@ class _Case(NamedTuple):
         return any((self.inputs or self.answers) <= example for example in test.examples)
 
 
+def _only_looks_away(breach: Breach, new: Profile, others: list[Profile]) -> bool:
+    """Whatever the edit was: behaviour changed, the test no longer sees it, and no test beside it does."""
+    if not breach.got_a_wrong_value or breach.crashed:
+        return False
+    before, after = (
+        (*side.tokens, *(word for piece in side.support for word in side.translate(nodes.tokens(piece.node))))
+        for side in (breach.old, new)
+    )
+    follows_source = (
+        only_converts(before, after)
+        or breach.only_supplies_arguments(before, after)
+        or breach.interface.moved_with(literals(before), literals(after))
+        or not (breach.interface.removed | breach.interface.removed_options).isdisjoint(before)
+    )
+    if before == after or follows_source:
+        return False
+    return all(map(breach.accepts_old_source, [new, *others]))
+
+
 def _merged(breach: Breach, case: _Case, table: Profile) -> Explanation | None:
     if table.strength < breach.old.strength:
         return Explanation("loosened", case.quoted, table.claims[0].quoted if table.claims else "(gone)")
     if not breach.got_a_wrong_value and any(case.inputs | case.answers <= row for row in table.examples):
         return None
+    if breach.got_a_wrong_value and not breach.crashed and breach.accepts_old_source(table):
+        return Explanation("narrowed", case.quoted, "(gone)")
     row = max(table.rows, key=lambda row: len(case.inputs & set(nodes.literals_in(row))))
     return Explanation("expectation", case.quoted, excerpt(nodes.text(row)))
 

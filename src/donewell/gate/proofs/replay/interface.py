@@ -86,6 +86,7 @@ class Interface:
         )
         options = {word for word in before if word.startswith("--")}
         for file in self._files[0]:
+            options.update(re.findall(r"\b(?:self|this)\.(\w+) = ", file.source))
             options.update(*(parameter_names(node) for node in file.outline if node.type in nodes.FUNCTIONS))
             options.update(
                 nodes.text(nodes.field(node, "name"))

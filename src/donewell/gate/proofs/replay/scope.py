@@ -189,6 +189,8 @@ class Scope:
         added = {node for node in extras if nodes.tokens(node) not in known and not twin.file.mocks_in(node)}
         if added and twin.file.language == "rust" and twin.file.assertions_of_marks(twin):
             return False  # under `should_panic`, anything added may be what panics
+        if test.file.language == "python" and not _depths(test) <= _depths(twin):
+            return False  # the same words may be indented into another block
         if _texts(filter(None, [test.skip])) != _texts(filter(None, [twin.skip])):
             return False
         return [nodes.tokens(node) for node in before] == [
@@ -231,6 +233,14 @@ class Scope:
 
 def _texts(found: Iterable[Node]) -> tuple[str, ...]:
     return tuple(map(nodes.text, found))
+
+
+def _depths(test: Test) -> set[tuple[tuple[str, ...], int]]:
+    """Each assertion, with the number of blocks around it."""
+    return {
+        (nodes.tokens(made.node)[:20], sum(outer.type == "block" for outer in nodes.ancestors(made.node)))
+        for made in test.assertions
+    }
 
 
 def _leaks_a_mock(old: SyntaxFile | None, new: SyntaxFile | None) -> bool:
