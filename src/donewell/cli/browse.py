@@ -16,9 +16,23 @@ from donewell.project.repo import Repo
 
 _PAGE_FILES = (".html", ".htm", ".svg")
 _MARKS = {"passed": "ok", "failed": "FAIL", "not run": "-"}
+_STEPS = """\
+A steps file has one step a line. "Quotes" name what a person sees; without them it is a CSS selector.
+
+  # Covers 003-rename AC1
+  open /settings
+  type "Ada" into "Display name"
+  click "Save"
+  expect #banner contains "Saved"
+
+Actions: open, reload, click, hover, check, uncheck, type, select TEXT in TARGET, press KEY,
+  width phone|desktop, screenshot NAME, wait SECONDS
+Expect: TARGET, no TARGET, 3 of TARGET, TARGET contains|is|matches TEXT, TARGET is checked|enabled|focused,
+  url TEXT, title TEXT, status 404, no errors, accessible"""
 
 
 def browse_options(parser: argparse.ArgumentParser) -> None:
+    parser.epilog, parser.formatter_class = _STEPS, argparse.RawDescriptionHelpFormatter
     add = parser.add_argument
     add("url", metavar="URL", help="a path in the project's app, such as /, a whole address, or an HTML file")
     add("--out", metavar="DIR", type=Path, required=True, help="where the pictures and the DOM go")
