@@ -83,7 +83,7 @@ def test_a_yes_comes_from_a_person_and_covers_one_call(repo):
 def test_a_total_ends_at_its_cap_and_does_not_grow_with_it(repo):
     ledger = allowed(repo)
     with ledger.sending(paid("a")) as ticket:
-        ticket.settle(None, usd=1.1)
+        ticket.settle(None, usd=1.1000000000000003)
     with ledger.sending(paid("b")) as ticket:
         assert ticket.limit_usd == Decimal("0.9")
         ticket.settle(Tokens(input=100_000, cache_read=100_000), usd=0)

@@ -118,7 +118,8 @@ class Ticket:
         """The dollars for this usage, or None: they are unknown, or this is a subscription."""
         if self._tariff is None:
             return None
-        reported = None if usd is None else Decimal(str(usd))
+        # A host adds floats, and reports 0.0006000000000000001 for 0.0006.
+        reported = None if usd is None else Decimal(f"{usd:.12f}")
         if reported is not None and reported.is_finite() and reported > 0:
             return reported
         if tokens is None or not tokens.total:
