@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from donewell.flow.backlog_file import BacklogFile, Entry, key_of
+from donewell.flow.backlog_file import BacklogFile, Entry, key_of, may_hold
 from donewell.flow.checkouts import backlog_holders
 from donewell.flow.events import Abandoned
 from donewell.flow.items import load_item
@@ -79,7 +79,7 @@ def reservation_named(repo: Repo, typed: str) -> Reserved | None:
 def note_start(repo: Repo, ask: str, item: str) -> None:
     """An ask that was started in its own words leaves the queue too."""
     with suppress(DwError):  # the item has started, and `dw backlog` says what is wrong with the file
-        if not any(BacklogFile.of(checkout.root).content for checkout in backlog_holders(repo)):
+        if not any(may_hold(checkout.root, ask) for checkout in backlog_holders(repo)):
             return
         with numbers_locked(repo):
             numbers = Numbers(repo)

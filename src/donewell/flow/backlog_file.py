@@ -65,11 +65,7 @@ class BacklogFile:
 
     @classmethod
     def of(cls, root: str) -> "BacklogFile":
-        try:
-            with open(os.path.join(root, BACKLOG), "rb") as file:
-                return cls(file.read(MAX_BYTES + 1))
-        except (FileNotFoundError, NotADirectoryError):
-            return cls(b"")
+        return cls(_content(root))
 
     def marked(self, entry: Entry, item: str) -> bytes:
         """The content, with an item's name after the ask."""
@@ -153,6 +149,19 @@ class BacklogFile:
 def key_of(ask: str) -> str:
     """What two spellings of one ask have in common."""
     return " ".join(ask.casefold().split()).rstrip(".")
+
+
+def may_hold(root: str, ask: str) -> bool:
+    """A quick look, which spares most starts the reading of a long file."""
+    return key_of(ask) in key_of(_content(root).decode(errors="replace"))
+
+
+def _content(root: str) -> bytes:
+    try:
+        with open(os.path.join(root, BACKLOG), "rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
 
 
 def _is_prose(line: str) -> bool:

@@ -125,8 +125,9 @@ class Numbers:
     def next_number(self) -> int:
         # In a branch's name, a number without a leading zero is as likely an issue's. It is only skipped.
         branches = [found for name in self._branches for found in re.findall(r"(?:^|/)(\d{3,4}-)", name)]
-        certain = [*self.started, *self._set_aside, *self.renamed.values(), *self.places]
-        number = 1 + max(map(number_of, certain + [b for b in branches if re.match(r"0\d\d-", b)]), default=0)
+        certain = [*self.started, *self._set_aside, *self.renamed.values()]
+        certain += [item for item, _ in self._on_disk()] + [b for b in branches if re.match(r"0\d\d-", b)]
+        number = 1 + max([self._highest_on_branches(), *map(number_of, certain)])
         while f"{number:03}-" in branches:
             number += 1
         return number
@@ -143,7 +144,7 @@ class Numbers:
     def places(self) -> dict[str, str]:
         """Each item that a document names, with the first branch or worktree in which it was seen."""
         places: dict[str, str] = {}
-        for item, place in (*self._on_branches(), *self._on_disk()):
+        for item, place in (*self._on_branches(self._tips), *self._on_disk()):
             places.setdefault(item, place)
         return places
 
@@ -160,18 +161,32 @@ class Numbers:
         rows = (row.split("/", 2)[2].split(" ") for row in listed.splitlines())
         return {name: commit for name, commit in rows if not name.endswith("/HEAD")}
 
+    @cached_property
+    def _tips(self) -> dict[str, str]:
+        """Each branch's commit, with one name for it."""
+        return {commit: name for name, commit in reversed(self._branches.items())}
+
+    def _highest_on_branches(self) -> int:
+        """A commit never changes, so only branches that have moved are read. Those share one answer."""
+        cache = self.repo.shared_state("cache", "highest-by-commit.json")
+        known = store.load(cache, dict[str, int]) or {}
+        if moved := {commit: name for commit, name in self._tips.items() if commit not in known}:
+            highest = max((number_of(item) for item, _ in self._on_branches(moved)), default=0)
+            known = {commit: known.get(commit, highest) for commit in self._tips}
+            store.save(cache, known)
+        return max((known[commit] for commit in self._tips), default=0)
+
     def _on_disk(self) -> Iterator[tuple[str, str]]:
         for checkout in all_checkouts(self.repo):
             for folder in _NAMED_AFTER_ITEMS:
-                found = (re.match(_ID, name) for name in names_in(os.path.join(checkout.root, folder)))
+                found = map(re.compile(_ID).match, names_in(os.path.join(checkout.root, folder)))
                 yield from ((name[0], checkout.root) for name in found if name)
             if os.path.isfile(path := os.path.join(checkout.root, BACKLOG)):
                 with open(path, "rb") as file:
                     yield from ((item, checkout.root) for item in _items_in(file.read()))
 
-    def _on_branches(self) -> Iterator[tuple[str, str]]:
+    def _on_branches(self, tips: dict[str, str]) -> Iterator[tuple[str, str]]:
         """Branches mostly share their documents, so each distinct folder and file is read once."""
-        tips = {commit: name for name, commit in reversed(self._branches.items())}
         wanted = [(commit, path) for commit in tips for path in (*_NAMED_AFTER_ITEMS, _PLANS, BACKLOG)]
         asked = "".join(f"{commit}:{path}\n" for commit, path in wanted).encode()
         answers = self.repo.git("cat-file", "--batch-check=%(objectname)", stdin=asked) if asked else ""

@@ -28,17 +28,19 @@ def inspect(subject: Subject, receipts: Receipts) -> Inspection:
     from donewell.gate.rules import inspect_change
     from donewell.gate.secrets import secret_findings
     from donewell.gate.tiers import floor_of_change
+    from donewell.gate.tokens import token_findings
 
     judgements = []
     looks: dict[str, Callable[[], list[Finding]]] = {
         "secrets": lambda: secret_findings(change),
         "tamper": lambda: inspect_change(change),
         "dependencies": lambda: dependency_findings(change, subject.policy),
+        "tokens": lambda: token_findings(change),
     }
     for name, look in looks.items():
         started = time.monotonic()
         findings = look()
-        if findings or name != "dependencies":
+        if findings or name in ("secrets", "tamper"):
             summary = counted(len(findings), "finding") if findings else ""
             judgements.append(judged(name, findings, summary).taking(time.monotonic() - started))
     inspection = Inspection(floor_of_change(change), judgements)

@@ -63,17 +63,19 @@ class Subject:
         self.policy = choice.policy
         self.unapproved_policy = choice.unapproved
         self.settings = self.policy.config_for(request.folder).gate
-        paths = [*self.change.paths, *self.snapshot.dirty_submodules]
-        projects = _affected_projects(self.policy, paths, request.folder)
-        self.checks = [check for check in self.policy.checks if check.folder in projects]
-        self.checks = [
-            check
-            for check in self.checks
-            if not check.app or steps_tests(repo, self.change.tree, self.policy, check.folder)
-        ]
-        if request.narrowed_to == "no tests":
-            self.checks = [check for check in self.checks if check.kind != "test"]
         self._surroundings: dict[tuple[str, str], str] = {}
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        paths = [*self.change.paths, *self.snapshot.dirty_submodules]
+        projects = _affected_projects(self.policy, paths, self.request.folder)
+        return [
+            check
+            for check in self.policy.checks
+            if check.folder in projects
+            if check.kind != "test" or self.request.narrowed_to != "no tests"
+            if not check.app or steps_tests(self.repo, self.change.tree, self.policy, check.folder)
+        ]
 
     def surroundings(self, check: Check) -> str:
         key = check.label, check.command
