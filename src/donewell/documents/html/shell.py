@@ -43,9 +43,9 @@ class Link(NamedTuple):
     children: Sequence["Link"] = ()
 
 
-def page(title: str, body: str, nav: Sequence[Link] = (), footer: str = "") -> str:
-    """`body` brings its own `<h1>`."""
-    style = Markup(_STYLE.read_text(encoding="utf-8"))
+def page(title: str, body: str, nav: Sequence[Link] = (), footer: str = "", css: str = "") -> str:
+    """`body` brings its own `<h1>`. `css` is ours, and follows the common style."""
+    style = Markup(_STYLE.read_text(encoding="utf-8") + css)
     contents = _NAV.format(_links(nav)) if nav else ""
     filled = _PAGE.format(
         policy=Markup(_POLICY), title=title, style=style, nav=contents, body=body, footer=footer

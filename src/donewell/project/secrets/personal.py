@@ -20,10 +20,18 @@ def depersonalise(text: str) -> str:
     text = scrub(text)
     for value in sorted(_secret_variables(), key=len, reverse=True):
         text = text.replace(value, REDACTED)
-    home = os.path.expanduser("~")
-    for place in sorted({home, os.path.realpath(home)}, key=len, reverse=True):
+    return re.sub(_SOME_HOME, "~", without_own_home(text))
+
+
+def without_own_home(text: str) -> str:
+    for place in _spellings(os.path.expanduser("~")):
         text = _without_home(text, place)
-    return re.sub(_SOME_HOME, "~", text)
+    return text
+
+
+@cache
+def _spellings(home: str) -> list[str]:
+    return sorted({home, os.path.realpath(home)}, key=len, reverse=True)
 
 
 def _secret_variables() -> set[str]:

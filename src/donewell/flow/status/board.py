@@ -1,0 +1,109 @@
+"""Every item in flight in any worktree, with its step. It reads no past item, and runs no check."""
+
+import os
+from typing import Literal, NamedTuple
+
+from donewell.flow.checkouts import backlog_holders
+from donewell.flow.item import Item
+from donewell.flow.items import current_item
+from donewell.flow.phases import Phase, phases_of
+from donewell.flow.questions import dialog_for
+from donewell.flow.steps import row_for
+from donewell.flow.worktrees import items_in_flight
+from donewell.project import consent
+from donewell.project.dialog import Dialog
+from donewell.project.errors import DwError
+from donewell.project.repo import Repo
+from donewell.project.snapshot import BACKLOG, Snapshot, take_snapshot
+
+State = Literal["needs-you", "working", "paused", "closed"]
+STATES: tuple[State, ...] = ("needs-you", "working", "paused", "closed")  # the most pressing first
+
+
+class Standing(NamedTuple):
+    item: Item
+    checkout: Repo
+    now: Snapshot  # empty unless the item is open
+    step: str
+    state: State
+    dialog: Dialog | None
+
+    @property
+    def tree(self) -> str:
+        """The item's files as they are, or as it left them."""
+        item = self.item
+        if item.is_open:
+            return self.now.identity
+        if item.paused:
+            return item.paused.tree
+        return getattr(item.ending, "tree", item.gated.tree if item.gated else "")
+
+    @property
+    def is_gate_current(self) -> bool:
+        return bool(self.item.gated and self.item.gated.tree == self.tree)
+
+    @property
+    def phases(self) -> list[Phase]:
+        """With the plan's units as one phase, and with the gate ahead again once the files have changed."""
+        phases = phases_of(self.item)
+        if self.item.gated and not self.is_gate_current and self.item.stage == "change" and self.item.is_open:
+            gate = next(at for at, phase in enumerate(phases) if phase.name in ("Gate", "Change"))
+            phases[gate:] = [Phase(phase.name, "ahead") for phase in phases[gate:]]
+            if all(phase.state == "done" for phase in phases[:gate]):
+                phases[gate] = Phase(phases[gate].name, "now")
+        planned = self.item.build.planned.units if self.item.build else []
+        own = {unit.id for unit in planned if unit.is_the_plans}
+        if not (units := [phase for phase in phases if phase.name in own]):
+            return phases
+        states = [unit.state for unit in units]
+        build = Phase("Build", "now" if "now" in states else units[-1].state, "")
+        start = phases.index(units[0])
+        return [*phases[:start], build, *phases[start + len(units) :]]
+
+
+class Board(NamedTuple):
+    repo: Repo
+    standings: list[Standing]  # the most pressing first
+    queued: list[str]  # asks, the next one first
+    offer: consent.Offer | None  # a question from a command that is used outside the steps
+    warnings: list[str]
+
+    def those(self, state: State) -> list[Standing]:
+        return [standing for standing in self.standings if standing.state == state]
+
+
+def board_of(repo: Repo) -> Board:
+    """With the item that was last closed here, until another one starts."""
+    found = [(repo if root == repo.root else Repo.around(root), item) for root, item in items_in_flight(repo)]
+    if (latest := current_item(repo)) and latest.ending:
+        found.append((repo, latest))
+    standings = [_standing(checkout, item) for checkout, item in found]
+    standings.sort(key=lambda standing: STATES.index(standing.state))
+    warnings = []
+    if found[1:]:
+        from donewell.flow.overlaps import overlap_warnings
+
+        warnings = overlap_warnings(repo)
+    try:
+        queued = _queued(repo)
+    except DwError as error:
+        queued, warnings = [], [*warnings, f"Warning: {error}"]
+    return Board(repo, standings, queued, consent.waiting_offer(repo), warnings)
+
+
+def _standing(checkout: Repo, item: Item) -> Standing:
+    now = take_snapshot(checkout) if item.is_open else Snapshot()
+    row = row_for(item, now)
+    by_actor: dict[str, State] = {"person": "needs-you", "agent": "working", "none": "closed"}
+    state = "paused" if row.step == "paused" else by_actor[row.actor]
+    return Standing(item, checkout, now, row.step, state, dialog_for(row.step, item))
+
+
+def _queued(repo: Repo) -> list[str]:
+    if not any(os.path.exists(os.path.join(holder.root, BACKLOG)) for holder in backlog_holders(repo)):
+        return []
+    from donewell.flow.backlog import asks_of
+
+    asks = asks_of(repo)
+    taken = [f"{ask.ask} (taken as {ask.item})" for ask in asks if ask.state == "taken"]
+    return [*taken, *(ask.ask for ask in asks if ask.state == "queued")]
