@@ -19,6 +19,9 @@ from donewell.project.repo import Repo
 
 def start_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("ask", nargs="+", metavar="ASK", help="what the person wants; - reads standard input")
+    parser.add_argument(
+        "--title", default="", help="a few words that name the item, its branch and documents"
+    )
     parser.add_argument("--tier", type=int, choices=range(4), default=0, help="start at this tier at least")
     parser.add_argument(
         "--only", choices=THINKING, help="end when this document is approved, and change no code"
@@ -42,6 +45,7 @@ def start_command(options: argparse.Namespace) -> int:
         tier=options.tier,
         only=options.only,
         output=options.output,
+        title=options.title,
     )
     return show(Progress(step), options)
 
@@ -51,7 +55,13 @@ def _start_aside(repo: Repo, options: argparse.Namespace) -> int:
 
     folder, ask = repo.relative(os.getcwd()), text_of(options.ask)
     worktree, step = start_aside(
-        repo, ask, folder=folder, tier=options.tier, only=options.only, output=options.output
+        repo,
+        ask,
+        folder=folder,
+        tier=options.tier,
+        only=options.only,
+        output=options.output,
+        title=options.title,
     )
     if options.json:
         print_json(msgspec.to_builtins(step) | {"worktree": worktree.root})

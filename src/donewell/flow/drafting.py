@@ -125,7 +125,7 @@ def _scaffold(repo: Repo, item: Item, stage: Stage) -> None:
             change_type=type_of_ask(ask),
         )
 
-    title = " ".join(re.split(r"[\n.;:?!] |\n", ask)[0].split()[:10])
+    title = item.started.title or " ".join(re.split(r"[\n.;:?!] |\n", ask)[0].split()[:10])
     try:
         paths = create(title)
     except DwError:  # the same ask was thought through earlier today, or has no word to name a file by

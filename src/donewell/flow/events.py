@@ -28,6 +28,7 @@ class Started(Event, frozen=True, kw_only=True):
     facts: str = ""
     plan: str | None = None  # for `dw execute`: the plan that was there before this item
     ticket: str | None = None
+    title: str = ""  # names the item, its branch and its documents, where the ask would do so badly
 
 
 class Scaffolded(Event, frozen=True):

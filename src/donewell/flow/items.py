@@ -49,7 +49,7 @@ def create_item(
     from donewell.flow.numbering import Numbers, numbers_locked
 
     with numbers_locked(repo):
-        item = Item(Numbers(repo).id_to_start(started.ask, reserved), started)
+        item = Item(Numbers(repo).id_to_start(started.ask, reserved, started.title), started)
         journal.append(_journal(repo, item.id), started)
     for event in history:
         journal.append(_journal(repo, item.id), event)

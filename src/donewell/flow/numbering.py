@@ -90,21 +90,21 @@ class Numbers:
         held = self.reserved.get(key_of(ask))
         return held.item if held and held.item not in self.started and held.item not in self.renamed else None
 
-    def id_for(self, ask: str) -> str:
+    def id_for(self, ask: str, title: str) -> str:
         """The one that waits for this ask, or else a new one."""
-        return self.unstarted(ask) or f"{self.next_number():03}-{slug_of(ask)}"
+        return self.unstarted(ask) or f"{self.next_number():03}-{slug_of(title or ask)}"
 
-    def id_to_start(self, ask: str, reserved: str | None) -> str:
+    def id_to_start(self, ask: str, reserved: str | None, title: str) -> str:
         if reserved in self.started or reserved in self.renamed:
             raise DwError(
                 f"item {reserved} has been started before. `dw backlog list` shows where it is in flight; "
                 "to do it again, give the ask in words."
             )
-        return reserved or self.id_for(ask)
+        return reserved or self.id_for(ask, title)
 
-    def reserve(self, ask: str) -> str:
+    def reserve(self, ask: str, title: str = "") -> str:
         if not (item := self.unstarted(ask)):
-            self.write(Reserved(item := self.id_for(ask), ask))
+            self.write(Reserved(item := self.id_for(ask, title), ask))
         return item
 
     def reserve_document(self, slug: str) -> str:

@@ -20,7 +20,14 @@ from donewell.project.snapshot import take_snapshot
 
 
 def start(
-    repo: Repo, ask: str, *, folder: str = "", tier: int = 0, only: Stage | None = None, output: str = "md"
+    repo: Repo,
+    ask: str,
+    *,
+    folder: str = "",
+    tier: int = 0,
+    only: Stage | None = None,
+    output: str = "md",
+    title: str = "",
 ) -> Step:
     held = reservation_named(repo, ask := checked_text(ask, "the ask"))
     ask = typed = checked_text(held.ask, "the ask") if held else ask
@@ -30,13 +37,14 @@ def start(
         from donewell.flow.reported import report_as_ask
 
         ask = report_as_ask(repo, ask) or ask
+    title = " ".join(checked_text(title, "the title").split()[:10]) if title else ""
     ask, ticket = _from_its_ticket(repo, ask)
     with one_at_a_time(repo):
         if item := open_item(repo):
             if (item.started.ask, item.started.only) == (ask, only):
                 return next_step(repo, item)
             raise still_open(item)
-        started = replace(opening(repo, ask, folder, tier, only), output=output, ticket=ticket)
+        started = replace(opening(repo, ask, folder, tier, only), output=output, ticket=ticket, title=title)
         started = _with_what_is_known(repo, started) if only or started.tier >= 2 else started
         item = create_item(repo, started, reserved=held.item if held else None)
         if not only:

@@ -18,7 +18,14 @@ from donewell.project.repo import Repo
 
 
 def start_aside(
-    repo: Repo, ask: str, *, folder: str = "", tier: int = 0, only: Stage | None = None, output: str = "md"
+    repo: Repo,
+    ask: str,
+    *,
+    folder: str = "",
+    tier: int = 0,
+    only: Stage | None = None,
+    output: str = "md",
+    title: str = "",
 ) -> tuple[Repo, Step]:
     ask = checked_text(ask, "the ask")
     held = reservation_named(repo, ask)
@@ -29,14 +36,16 @@ def start_aside(
     here = open_item(repo)
     at = (here and here.started.base.commit) or "HEAD"
     with numbers_locked(repo):  # git, too, makes one worktree at a time
-        name = held.item if held else Numbers(repo).reserve(ask)
+        name = held.item if held else Numbers(repo).reserve(ask, title)
         prefix = f"{type_of_ask(held.ask if held else ask)}/"
         prefix = prefix.replace("/", "-") if repo.resolve(f"refs/heads/{prefix[:-1]}") else prefix
         place = free_name(repo, name, prefix)
         worktree = add_worktree(repo, place, branch=prefix + place, at=at)
     try:
         folder = folder if os.path.isdir(os.path.join(worktree.root, folder)) else ""
-        return worktree, start(worktree, name, folder=folder, tier=tier, only=only, output=output)
+        return worktree, start(
+            worktree, name, folder=folder, tier=tier, only=only, output=output, title=title
+        )
     except DwError as error:
         if not open_item(worktree):
             remove_worktree(repo, worktree)

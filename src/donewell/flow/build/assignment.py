@@ -16,11 +16,12 @@ from donewell.flow.build.report import FORM
 from donewell.flow.build.workplaces import open_workplace
 from donewell.flow.item import Item
 from donewell.gate.binding import plan_key
+from donewell.gate.syntax import READERS
 from donewell.gate.syntax.signatures import signatures_in
 from donewell.project.change import Change
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
-from donewell.project.kinds import kind_of
+from donewell.project.kinds import kind_of, language_of
 from donewell.project.repo import Repo
 
 _MOST_SIGNATURES = 2_500
@@ -93,13 +94,13 @@ def _excerpt(plan: Document, *names: str) -> str:
 
 
 def _signatures(repo: Repo, unit: Unit) -> str:
-    parts, room = [], _MOST_SIGNATURES
-    for path in unit.files:
-        if kind_of(path) == "source" and os.path.isfile(os.path.join(repo.root, path)):
-            try:
-                text = signatures_in(os.path.join(repo.root, path))
-            except DwError:
-                continue
-            room -= len(text)
-            parts += [f"The public face of {path}:\n{text}"] if room > 0 and text else []
-    return "\n\n".join(parts)
+    """With their docs if there is room."""
+    paths = [path for path in unit.files if kind_of(path) == "source" and language_of(path) in READERS]
+    files = {path: full for path in paths if os.path.isfile(full := os.path.join(repo.root, path))}
+    for with_docs in (True, False):
+        faces = (
+            f"What {path} offers:\n{signatures_in(full, with_docs=with_docs)}" for path, full in files.items()
+        )
+        if len(text := "\n\n".join(faces)) <= _MOST_SIGNATURES:
+            break
+    return shortened(text, _MOST_SIGNATURES)

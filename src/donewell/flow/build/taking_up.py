@@ -49,7 +49,12 @@ def execute(repo: Repo, path: str | None, folder: str) -> Step:
         reasons = started.reasons if started.tier > tier else ["the plan's level of detail"]
         base = replace(started.base, tree=_without(repo, started, list(documents)))
         name = Numbers(repo).adoptable(plan.field("item"))
-        item = create_item(repo, replace(started, plan=plan.path, reasons=reasons, base=base), history, name)
+        item = create_item(
+            repo,
+            replace(started, plan=plan.path, title=plan.title[:100], reasons=reasons, base=base),
+            history,
+            name,
+        )
         if item.awaits_preparing:
             prepare(repo, item)
     return next_step(repo, item)

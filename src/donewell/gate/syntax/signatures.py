@@ -13,7 +13,7 @@ from donewell.project.kinds import language_of
 _LONGEST_VALUE = 80
 
 
-def signatures_in(path: str) -> str:
+def signatures_in(path: str, *, with_docs: bool = True) -> str:
     if language_of(path) not in READERS:
         raise DwError(
             f"signatures are read from Python, JavaScript, TypeScript, Go and Rust, and not {path}."
@@ -23,12 +23,17 @@ def signatures_in(path: str) -> str:
     if not (file := read_syntax(path, text)):
         return ""
     outermost = nodes.walk(file.root, lambda node: node.type not in nodes.FUNCTIONS and not _is_long(node))
-    edits = [edit for node in outermost if (edit := _hiding(node, file.language))]
+    edits = [edit for node in outermost if (edit := _hiding(node, file.language, with_docs))]
     lines = (line.rstrip() for line in nodes.splice(text, edits).splitlines())
     return "\n".join(filter(None, lines))
 
 
-def _hiding(node: Node, language: str) -> tuple[int, int, str] | None:
+def _hiding(node: Node, language: str, with_docs: bool) -> tuple[int, int, str] | None:
+    is_prose = node.type in nodes.COMMENTS or (
+        node.type == "expression_statement" and nodes.unwrap(node).type == "string"
+    )
+    if is_prose and not with_docs:
+        return node.start_byte, node.end_byte, ""
     if _is_long(node):
         return node.start_byte, node.end_byte, f"{assigned_name(node)} = ..."
     if node.type not in nodes.FUNCTIONS or not (body := nodes.field(node, "body")):
@@ -39,7 +44,7 @@ def _hiding(node: Node, language: str) -> tuple[int, int, str] | None:
     if language != "python":
         return _after_the_head(node, body), body.end_byte, " { ... }"
     docstring = [part for part in nodes.parts(body)[:1] if nodes.unwrap(part).type == "string"]
-    kept = f"\n{' ' * body.start_point[1]}{nodes.text(docstring[0])}" if docstring else " ..."
+    kept = f"\n{' ' * body.start_point[1]}{nodes.text(docstring[0])}" if docstring and with_docs else " ..."
     return _after_the_head(node, body), node.end_byte, kept
 
 
