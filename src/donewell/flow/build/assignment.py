@@ -22,6 +22,7 @@ from donewell.project.change import Change
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
 from donewell.project.kinds import kind_of, language_of
+from donewell.project.policy import policy_of
 from donewell.project.repo import Repo
 
 _MOST_SIGNATURES = 2_500
@@ -50,6 +51,7 @@ def assignment(repo: Repo, item: Item, role: str) -> str:
         "tests": listing([path for path in written if kind_of(path) == "test"], 10) or "the project's suite",
         "diff": f"git diff {since[:12]} {build.handed[:12]} -- . ':!docs'",
         "deviations": "\n".join(f"The person accepted this deviation. {text}" for text in build.deviations),
+        "checks": _checks(repo, build.handed),
         "found": build.found.text,
         "again": render("role-qa-again", papers._asdict()) if build.found.text else "",
         "black_box": kit.lens_text("black-box").replace("NAME", item.id),
@@ -72,6 +74,12 @@ def _of_the_unit(repo: Repo, plan: Document, unit: Unit, step: str) -> dict[str,
         "judged": ", ".join(to_be_judged(repo, plan, unit)),
         "lens": kit.lens_text("spec-audit"),
     }
+
+
+def _checks(repo: Repo, tree: str) -> str:
+    checks = (check for check in policy_of(repo, tree).checks if check.tier == 0 and not check.app)
+    commands = [f"`{check.command}`" + f" in {check.folder}" * bool(check.folder) for check in checks]
+    return f"The project's checks: {listing(commands, 8)}." if commands else ""
 
 
 def _workplace(repo: Repo, item: Item, role: str) -> str:
