@@ -116,3 +116,10 @@ def test_an_app_that_the_change_broke_blocks_and_no_browser_is_incomplete(box, m
     monkeypatch.setenv("DW_BROWSER", "no-such-browser")
     report = run_gate(box.repo, Request())
     assert report.verdict == "incomplete" and "incomplete/no-browser" in rules(report)
+
+
+def test_a_start_command_that_is_committed_during_an_item_waits_for_approval(box):
+    greeter(box).dw("start", "fix a typo", check=True)
+    box.commit({".dev-workflows.toml": CONFIG.replace('"python', '"touch ran; python')})
+    assert box.dw_json("browse", "/", "--out", "docs/qa/evidence/a")["exit"] == 0
+    assert not (box.root / "ran").exists()

@@ -17,7 +17,7 @@ from donewell.browser.model import Screenshot, StepResult, Unavailable, Visit
 from donewell.browser.steps import Step, read_steps
 from donewell.project import store
 from donewell.project.app_config import PORT, App
-from donewell.project.base import choose_base
+from donewell.project.base import Base, choose_base
 from donewell.project.change import Change
 from donewell.project.config import CONFIG_NAME
 from donewell.project.environment import project_environment
@@ -60,12 +60,16 @@ def capture(
     path_or_url: str,
     out: Path,
     steps: Path | None = None,
-    policy: Policy | None = None,
+    pinned: Base | None = None,
 ) -> Evidence:
-    """Look at a page of the app that serves `folder`, or at any other address. Only the first is kept."""
+    """Look at a page of the app that serves `folder`, or at any other address. Only the first is kept.
+
+    `pinned` is a work item's base, whose config then says how the app starts, whatever was committed since.
+    """
     snapshot = take_snapshot(repo) if repo else None
-    if repo and snapshot and not policy:
-        policy = choose_policy_for(repo, choose_base(repo, snapshot), snapshot.tree).policy
+    policy = None
+    if repo and snapshot:
+        policy = choose_policy_for(repo, choose_base(repo, snapshot, pinned=pinned), snapshot.tree).policy
     folder, app = _app_for(policy, folder)
     path = _path_in(app, path_or_url)
     out = out.resolve()

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from donewell.browser.evidence import Evidence, capture
 from donewell.cli.output import print_json
+from donewell.flow.gating import request_for
 from donewell.gate.verdict import EXIT_CODES
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
@@ -42,7 +43,10 @@ def browse_options(parser: argparse.ArgumentParser) -> None:
 def browse_command(options: argparse.Namespace) -> int:
     repo = Repo.find(os.getcwd())
     folder = repo.relative(os.getcwd()) if repo else ""
-    evidence = capture(repo, folder, path_or_url=_address(options.url), out=options.out, steps=options.steps)
+    pinned = request_for(repo, folder).pinned_base if repo else None
+    evidence = capture(
+        repo, folder, path_or_url=_address(options.url), out=options.out, steps=options.steps, pinned=pinned
+    )
     if options.json:
         print_json(evidence)
     else:

@@ -6,6 +6,8 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from donewell.browser.chromium import find_browser
+from donewell.browser.model import Unavailable
 from donewell.gate.commands import missing_program
 from donewell.hosts import HOSTS, load_host
 from donewell.hosts.contract import Diagnosis
@@ -94,6 +96,13 @@ def _tool(repo: Repo, check: Check) -> Diagnosis:
     if program := missing_program(repo, check):
         fix = f"Install it, or correct the command in {Path(check.folder, CONFIG_NAME)}."
         return Diagnosis(name, "problem", f"`{program}` is not installed", fix)
+    if check.app:
+        try:
+            find_browser(check.app.browser)
+        except Unavailable as error:  # only `dw browse` and steps files need it
+            return Diagnosis(
+                name, "notice", error.finding.message.removeprefix("browser: "), error.finding.remedy
+            )
     return Diagnosis(name, "ok", check.command)
 
 

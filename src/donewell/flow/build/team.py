@@ -124,7 +124,9 @@ def _take_pictures(work: Work) -> list[str]:
     for number, page in enumerate(pages[:_MOST_PAGES], 1):
         out = Path(work.repo.root, papers.evidence, f"page-{number}")
         try:
-            evidence = capture(work.repo, work.item.started.folder, path_or_url=page, out=out)
+            evidence = capture(
+                work.repo, work.item.started.folder, path_or_url=page, out=out, pinned=work.item.base
+            )
         except DwError as error:
             return [f"notice: the design was checked without pictures: {error}"]
         notices += [describe_finding(found, remedy=False) for found in evidence.findings[:5]]
