@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 
 from donewell.guard.host_words import in_words_of
-from donewell.project.replies import replies
+from donewell.project.replies import expect_replies, replies
 from support.builds import LOOKS_GOOD, ONE_UNIT, approved, report, spec_of
 from support.claude import program
 from support.model import call, delegate, lane, say, shell, text_of, write
-from support.projects import configure
+from support.projects import calculator, configure
 from support.repos import Sandbox
 from support.rig import put
 from support.rigs import RIGS
@@ -227,6 +227,31 @@ def test_hermes_sends_back_after_an_edit_tool_and_lets_an_unnamed_subagent_work(
     assert "holds the agent's rules" in run.model.results()[2]
     assert run.model.saw("this change has 1 new failure")
     assert "this change is unverified" in run.stdout
+
+
+@pytest.mark.parametrize("name", ["codex"])
+def test_newer_codex_models_call_tools_from_scripts_and_hide_their_prompts(host, box):
+    calculator(box).dw("init", "--yes", check=True)
+    expect_replies(box.repo)
+    install(host)
+    task = {"task_name": "research_analyser_2", "agent_type": "dw-reviewer", "fork_turns": "none"}
+    script = {
+        "main": [
+            call("collaboration.spawn_agent", message=lane("role"), **task),
+            *[call("collaboration.wait_agent", timeout_ms=120_000)] * 2,
+        ],
+        "role": [
+            call("exec", freeform="text(await tools.exec_command({cmd: 'touch made.txt'}))"),
+            call("collaboration.send_message", target="/root", message="Nearly there."),
+            say(LOOKS_GOOD),
+        ],
+    }
+    model = host.ask("Review it.", script, "--model", "gpt-6.2-sol").model
+    writing, messaging = model.results("role")
+    assert "outside your lane" in writing
+    assert "Donewell" not in messaging
+    assert model.saw("The `research-analyser` lens, in full", "role")
+    assert [(reply.lens, reply.text) for reply in replies(box.repo)] == [("research-analyser", LOOKS_GOOD)]
 
 
 @pytest.mark.parametrize("name", [name for name in RIGS if promised(name, "Your approval") == "typed"])

@@ -58,7 +58,8 @@ def text_of(value):
     if isinstance(value, list):
         return "\n".join(map(text_of, value))
     if isinstance(value, dict):
-        return text_of([value[key] for key in ("system", "messages", "content", "text") if key in value])
+        keys = ("system", "messages", "content", "text", "encrypted_content")
+        return text_of([value[key] for key in keys if key in value])
     return value or ""
 
 

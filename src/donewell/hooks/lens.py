@@ -39,6 +39,10 @@ def main() -> None:
     if not (given or payload.get("agent_id")):
         return
     prompt = (given or payload).get("prompt") or ""
+    if payload.get("hook_event_name") == "SubagentStart":
+        from donewell.hooks.transcript import first_prompt
+
+        prompt = first_prompt(payload.get("transcript_path") or "")
     named = lenses_named(prompt)
     texts = {
         name: kit.lens_text(name)
@@ -51,5 +55,5 @@ def main() -> None:
         updated = given | model | {"prompt": "\n\n".join([prompt, *lenses])}
         answer({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": updated}})
     elif lenses:
-        context = {"hookEventName": "UserPromptSubmit", "additionalContext": "\n\n".join(lenses)}
+        context = {"hookEventName": payload.get("hook_event_name"), "additionalContext": "\n\n".join(lenses)}
         answer({"hookSpecificOutput": context})

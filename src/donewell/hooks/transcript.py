@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
 
+from donewell import kit
+
 
 @cache
 def first_moment(transcript: str) -> float:
@@ -24,8 +26,19 @@ def call_endings(transcript: str) -> dict[str, float]:
 
 
 def first_prompt(transcript: str) -> str:
+    """Codex encrypts it for its newer models. There the task's name stands in, if it begins with a lens's."""
     texts = (block.get("text", "") for _, blocks in _rows(transcript) for block in blocks)
-    return next(filter(None, texts), "")
+    return next(filter(None, texts), "") or _lens_in_task_name(transcript)
+
+
+def _lens_in_task_name(transcript: str) -> str:
+    try:
+        with open(transcript, "rb") as file:
+            name = json.loads(file.readline())["payload"]["agent_path"].rpartition("/")[2]
+    except (OSError, ValueError, KeyError, AttributeError):
+        return ""
+    fitting = [lens for lens in kit.lens_names() if f"{name}_".startswith(f"{lens.replace('-', '_')}_")]
+    return f"Lens: {max(fitting, key=len)}" if fitting else ""
 
 
 def _rows(transcript: str) -> Iterator[tuple[float, list[dict[str, str]]]]:

@@ -74,10 +74,12 @@ def _model_settings(host: str, folder: Path) -> ModelSettings:
     return ModelSettings()
 
 
-def skill_file(skill: Skill, *notes: str) -> bytes:
+def skill_file(skill: Skill, on_subagents: str = "", on_any: str = "") -> bytes:
     """Only a command has arguments put into its text."""
     body = skill.body.replace("$ARGUMENTS", "<what the person wrote with this skill, if anything>")
-    return markdown({"name": skill.name, "description": skill.description}, "\n\n".join([body, *notes]))
+    may_delegate = "subagent" in body or "`dw done`" in body
+    body = "\n\n".join(filter(None, [body, on_subagents * may_delegate, on_any]))
+    return markdown({"name": skill.name, "description": skill.description}, body)
 
 
 def commands_and_skills(host: str) -> dict[str, bytes]:

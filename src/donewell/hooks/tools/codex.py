@@ -11,6 +11,6 @@ def translate(tool: str, given: "Input") -> "list[Use]":
             return [("Patch", {"patch": given["command"]})]
         case "view_image":
             return [("Read", {"file_path": given["path"]})]
-        case "update_plan" | "exec" | "wait":
+        case "update_plan" | "exec" | "wait" | "clocksleep" | "collaborationsend_message":
             return []
     return [(tool, given)]

@@ -15,6 +15,10 @@ _SANDBOX = (
     "`dw` keeps its records under `.git`, which the sandbox makes read-only. Run it with escalated "
     "permissions, alone on its line, and suggest its first two words as the prefix rule."
 )
+_SUBAGENTS = (
+    "Start a subagent with its name as `agent_type`, and fork no history into it. If its prompt names a lens "
+    "and you can give a `task_name`, begin that with the lens's name, in underscores."
+)
 _ONLY_ON_REQUEST = b"policy:\n  allow_implicit_invocation: false\n"
 
 
@@ -26,7 +30,7 @@ def _own_files(folder: Path) -> dict[str, bytes]:
     runtime.verify_interpreter()
     files = {}
     for skill in rendering.skills("codex"):
-        files[f"skills/{skill.name}/SKILL.md"] = rendering.skill_file(skill, _SANDBOX)
+        files[f"skills/{skill.name}/SKILL.md"] = rendering.skill_file(skill, _SUBAGENTS, _SANDBOX)
         if skill.is_for_people:
             files[f"skills/{skill.name}/agents/openai.yaml"] = _ONLY_ON_REQUEST
     for role in rendering.roles("codex", folder):

@@ -20,26 +20,27 @@ Events = dict[str, list[Any]]
 # Codex files its trust in a hook under the event and the group's position. None is for a group that is gone.
 Moves = dict[tuple[str, int], int | None]
 
-# hook: (event, matcher)
-_EVENTS = {
-    "session-start": ("SessionStart", ""),
-    "prompt": ("UserPromptSubmit", ""),
-    "lens": ("UserPromptSubmit", ""),
-    "pre-tool": ("PreToolUse", ""),
-    "post-edit": ("PostToolUse", "apply_patch"),
-    "role-start": ("SubagentStart", ""),
-    "role-stop": ("SubagentStop", ""),
-    "stop": ("Stop", ""),
-}
-COUNT = len(_EVENTS)
+# hook, event, matcher
+_ROWS = (
+    ("session-start", "SessionStart", ""),
+    ("prompt", "UserPromptSubmit", ""),
+    ("lens", "UserPromptSubmit", ""),
+    ("pre-tool", "PreToolUse", ""),
+    ("post-edit", "PostToolUse", "apply_patch"),
+    ("role-start", "SubagentStart", ""),
+    ("lens", "SubagentStart", ""),  # a newer model's subagent has no UserPromptSubmit
+    ("role-stop", "SubagentStop", ""),
+    ("stop", "Stop", ""),
+)
+COUNT = len(_ROWS)
 
 
 def ours() -> Events:
     events: Events = {}
-    for hook in (hook for hook in HOOKS if hook.name in _EVENTS):
-        event, matcher = _EVENTS[hook.name]
-        command = shlex.join(runtime.hook_command(hook.name, "codex"))
-        entry = {"type": "command", "command": command, "timeout": hook.seconds}
+    seconds = {hook.name: hook.seconds for hook in HOOKS}
+    for hook, event, matcher in _ROWS:
+        command = shlex.join(runtime.hook_command(hook, "codex"))
+        entry = {"type": "command", "command": command, "timeout": seconds[hook]}
         events.setdefault(event, []).append(({"matcher": matcher} if matcher else {}) | {"hooks": [entry]})
     return events
 

@@ -36,7 +36,7 @@ def package(folder: Path, projects: list[str] | None = None) -> dict[str, bytes]
 def _skill(skill: rendering.Skill) -> bytes:
     if skill.is_for_people:
         skill = skill._replace(description=f"Only on request. {skill.description}")
-    return rendering.skill_file(skill, *[_SUBAGENTS] * ("subagent" in skill.body))
+    return rendering.skill_file(skill, _SUBAGENTS)
 
 
 def install(project: Path | None = None) -> Outcome:
