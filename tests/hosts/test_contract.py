@@ -20,6 +20,7 @@ from support.projects import calculator, configure
 from support.repos import Sandbox
 from support.rig import put
 from support.rigs import RIGS
+from support.terminal import DOWN, ENTER
 
 pytestmark = pytest.mark.hosts
 
@@ -117,11 +118,13 @@ def test_a_conversation_from_install_to_uninstall(name, host, box, monkeypatch):
     world, careless, tampering, impersonating, unseen, relaying, recording, *_ = run.model.results()
     assert f"[{host.home}::lo]" in world
     offered = json.dumps(run.model.requests()[0])
+    assert promised(name, "You type") == f"`{in_words_of(host.host, '/dw:feature')}`"
     assert in_words_of(host.host, "/dw:gate")[1:] in offered
     assert promised(name, "Skills that only you start") == (
         "marked" if "Take an ask" in offered or "dw-feature" in offered else "hidden"
     )
     assert "Donewell (" in careless
+    assert promised(name, "A careless command") == "asks" or "needs a person's yes" in careless
     assert box.read("mine.txt") == "unsaved\n"
     assert "off limits" in tampering
     assert "for a person only" in impersonating
@@ -191,7 +194,8 @@ def test_a_role_does_its_step_and_keeps_to_its_lane(name, host, box):
         assert "This step is the test-writer's" in result
     assert in_words_of(host.host, "Start a `dw:test-writer` subagent") in model.results()[-1]
     assert model.saw("The `analyser` lens, in full", "researcher")
-    assert "Donewell (lane)" in model.results("researcher")[0] or name not in ("hermes", "codex")
+    has_shell = "Donewell (lane)" in model.results("researcher")[0]
+    assert promised(name, "A tool that a role lacks") == ("refused" if has_shell else "absent")
     assert [(reply.agent, reply.lens) for reply in replies(box.repo)] == [
         ("researcher", "analyser"),
         ("test-writer", ""),
@@ -202,6 +206,8 @@ def test_a_role_does_its_step_and_keeps_to_its_lane(name, host, box):
         assert "outside your lane" in result
     assert box.read("calc.py") == code
     assert box.read("tests/test_triple.py").endswith("# tidied\n")
+    assert promised(name, "A role's write outside its lane") == "refused"
+    assert promised(name, "A role's stray write by a script").startswith("sent back")
     assert model.saw("not yours to make", "tests")
     assert box.read("README.md") == "# Calculator\n"
     assert box.dw_json("done")["role"] == "implementer"
@@ -260,11 +266,19 @@ def test_a_typed_approval_commits(name, host, box):
     box.dw("start", "Reword the notes", check=True)
     box.write({"notes.txt": "second\n"}).dw("done", "-m", "docs: reword the notes", check=True)
     install(host)
-    with host.interactive([say("It is committed.")]) as (terminal, model):
+    with host.interactive([shell("echo >> .dev-workflows.toml"), say("It is committed.")]) as (
+        terminal,
+        model,
+    ):
         terminal.submit("/dw-approve yes")
+        if promised(name, "A careless command") == "asks":
+            terminal.wait_for("Allow this?")
+            terminal.press(DOWN)
+            terminal.press(ENTER)
         terminal.wait_for("It is committed.")
     assert box.git("log", "-1", "--format=%s") == "docs: reword the notes"
     assert model.saw("Step: closed")
+    assert box.git("status", "--short") == ""
 
 
 @pytest.mark.parametrize(

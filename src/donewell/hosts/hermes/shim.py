@@ -56,7 +56,8 @@ class _Shim:
         if tool_name not in _EDIT_TOOLS or event.get("status") != "ok":
             return None
         note = self.fire("post-edit", task_id, tool_name=tool_name, tool_input=args).context
-        return f"{event['result']}\n\n{note}" if note else None
+        # It must stay JSON, or Hermes sees no edit in it and skips `pre_verify`.
+        return json.dumps(json.loads(event["result"]) | {"note": note}) if note else None
 
     def pre_verify(self, session_id: str, attempt: int, final_response: str, **_: Any) -> Any:
         """The one event that can send an agent back. It comes only if an edit tool was used."""
