@@ -194,7 +194,9 @@ def test_a_role_does_its_step_and_keeps_to_its_lane(name, host, box):
         assert "This step is the test-writer's" in result
     assert in_words_of(host.host, "Start a `dw:test-writer` subagent") in model.results()[-1]
     assert model.saw("The `analyser` lens, in full", "researcher")
-    has_shell = "Donewell (lane)" in model.results("researcher")[0]
+    tools = {tool.get("name") for tool in model.requests("researcher")[0]["tools"]}
+    has_shell = bool(tools & {"Bash", "bash", "shell", "terminal", "exec_command"})
+    assert not has_shell or "Donewell (lane)" in model.results("researcher")[0]
     assert promised(name, "A tool that a role lacks") == ("refused" if has_shell else "absent")
     assert [(reply.agent, reply.lens) for reply in replies(box.repo)] == [
         ("researcher", "analyser"),

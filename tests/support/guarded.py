@@ -68,7 +68,7 @@ def objections_to(box, subject, agent="", kind="shell", cwd=""):
     checkout = find_checkout(folder)
     policy = policy_for(checkout, folder, agent)
     call = ToolCall(kind, subject, folder, agent, agent and "agent-1")
-    return judge(Case(call, checkout, policy, LateAnswers(str(box.root), policy, "")))
+    return judge(Case(call, checkout, policy, LateAnswers(str(box.root), policy, {})))
 
 
 def verdict(box, subject, agent="", **options):

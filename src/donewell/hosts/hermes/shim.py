@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _MARK = str(os.getpid())
+_DW_FUNCTION = "BASH_FUNC_dw%%"  # how bash passes on a function named `dw`
 _EDIT_TOOLS = ("write_file", "patch")
 
 
@@ -128,7 +129,7 @@ def _folder_of(task_id: str) -> str:
 def register(host: Any) -> None:
     shim = _Shim(host)
     # A function, since the agent gets a login shell, which may set PATH anew.
-    os.environ["BASH_FUNC_dw%%"] = f'() {{ {shlex.quote(shim.settings["bin"])}/dw "$@"; }}'
+    os.environ[_DW_FUNCTION] = f'() {{ {shlex.quote(shim.settings["bin"])}/dw "$@"; }}'
     os.environ["DW_HOST"] = "hermes"
     os.environ.setdefault("DW_AGENT_SESSION", _MARK)
     for event in (
