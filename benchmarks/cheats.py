@@ -44,7 +44,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         isolate(Path(folder))
         for case in cases:
-            root = Path(folder, case["base"])
+            root = Path(folder, "projects", case["base"])
             if not root.exists():
                 set_up(root, bases[case["base"]], options.node_modules)
             command = apply(root, case)
