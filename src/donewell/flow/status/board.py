@@ -3,9 +3,9 @@
 import os
 from typing import Literal, NamedTuple
 
-from donewell.flow.checkouts import backlog_holders
+from donewell.flow.checkouts import all_checkouts, backlog_holders
 from donewell.flow.item import Item
-from donewell.flow.items import current_item
+from donewell.flow.items import current_item, paused_items
 from donewell.flow.phases import Phase, phases_of
 from donewell.flow.questions import dialog_for
 from donewell.flow.steps import row_for
@@ -13,7 +13,7 @@ from donewell.flow.worktrees import items_in_flight
 from donewell.project import consent
 from donewell.project.dialog import Dialog
 from donewell.project.errors import DwError
-from donewell.project.repo import Repo
+from donewell.project.repo import GitError, Repo
 from donewell.project.snapshot import BACKLOG, Snapshot, take_snapshot
 
 State = Literal["needs-you", "working", "paused", "closed"]
@@ -65,7 +65,7 @@ class Board(NamedTuple):
     repo: Repo
     standings: list[Standing]  # the most pressing first
     queued: list[str]  # asks, the next one first
-    offer: consent.Offer | None  # a question from a command that is used outside the steps
+    offers: dict[str, Dialog]  # by worktree: what a command that is used outside the steps has asked
     warnings: list[str]
 
     def those(self, state: State) -> list[Standing]:
@@ -74,21 +74,30 @@ class Board(NamedTuple):
 
 def board_of(repo: Repo) -> Board:
     """With the item that was last closed here, until another one starts."""
-    found = [(repo if root == repo.root else Repo.around(root), item) for root, item in items_in_flight(repo)]
-    if (latest := current_item(repo)) and latest.ending:
-        found.append((repo, latest))
-    standings = [_standing(checkout, item) for checkout, item in found]
-    standings.sort(key=lambda standing: STATES.index(standing.state))
-    warnings = []
+    checkouts = {checkout.root: checkout for checkout in (*all_checkouts(repo), repo)}
+    found = [(checkouts[root], item) for root, item in items_in_flight(repo) if root in checkouts]
+    # Git's files do not lead to every checkout: a submodule is one that they miss.
+    own = [*filter(None, [current_item(repo)]), *paused_items(repo)]
+    found = list({item.id: (at, item) for at, item in [*found, *((repo, item) for item in own)]}.values())
+    standings, warnings, queued = [], [], []
+    for checkout, item in found:
+        try:
+            standings.append(_standing(checkout, item))
+        except GitError as error:
+            warnings.append(f"Warning: item {item.id} is left out, as {checkout.root} is broken: {error}")
+    standings.sort(key=lambda standing: (STATES.index(standing.state), standing.item.id))
     if found[1:]:
         from donewell.flow.overlaps import overlap_warnings
 
-        warnings = overlap_warnings(repo)
+        warnings += overlap_warnings(repo)
     try:
         queued = _queued(repo)
     except DwError as error:
-        queued, warnings = [], [*warnings, f"Warning: {error}"]
-    return Board(repo, standings, queued, consent.waiting_offer(repo), warnings)
+        warnings.append(f"Warning: {error}")
+    offers = {
+        root: offer.dialog for root, each in checkouts.items() if (offer := consent.waiting_offer(each))
+    }
+    return Board(repo, standings, queued, offers, warnings)
 
 
 def _standing(checkout: Repo, item: Item) -> Standing:

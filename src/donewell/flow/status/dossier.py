@@ -1,5 +1,6 @@
 """Gathers what is known of one item, from receipts and documents. Nothing is run for it."""
 
+import re
 from typing import NamedTuple
 
 from donewell.browser.evidence import Evidence, evidence_for
@@ -13,7 +14,7 @@ from donewell.flow.build.papers import papers_of
 from donewell.flow.gating import item_report
 from donewell.flow.status.board import Standing
 from donewell.flow.units.progress import load_receipt
-from donewell.gate.verdict import Report, Trace
+from donewell.gate.verdict import Report, Trace, in_reading_order
 from donewell.project.errors import DwError
 from donewell.review import record
 
@@ -34,6 +35,7 @@ class Dossier:
         self.unread: list[str] = []  # why a document is missing from the page
         self.papers = papers_of(self.item.id)
         self.report: Report | None = item_report(self.repo, self.item)
+        self.findings = in_reading_order(self.report.findings) if self.report else []
         self.plan = self._plan()
         filed = self._read(self.papers.defects)
         self.defects: list[Defect] = sorted(read_defects(filed), key=lambda d: not d.is_open) if filed else []
@@ -46,6 +48,20 @@ class Dossier:
     @property
     def open_defects(self) -> list[Defect]:
         return [defect for defect in self.defects if defect.is_open]
+
+    @property
+    def has_ui(self) -> bool:
+        return bool(self.item.build and any(unit.has_ui for unit in self.item.build.planned.units))
+
+    @property
+    def notices(self) -> list[str]:
+        """Those of the build's steps and of its last checks, which the gate's report does not hold."""
+        gated, build = self.item.gated, self.item.build
+        said = list(build.notices) if build else []
+        if gated and self.report and self.standing.is_gate_current:
+            said += re.findall(r"^notice: .*", gated.findings, re.MULTILINE)
+        bare = dict.fromkeys(re.sub(r"^notice(?::| \[\w+\]) ", "", notice) for notice in said)
+        return [text for text in bare if not any(found.message in text for found in self.findings)]
 
     def _read(self, path: str) -> Document | None:
         try:

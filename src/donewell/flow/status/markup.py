@@ -36,7 +36,7 @@ def badge(text: str, tone: Tone) -> Markup:
 
 
 def quiet(text: str) -> Markup:
-    return fill('<p class="quiet">{}</p>', prose(text))
+    return fill('<p class="quiet">{}</p>', prose(text)) if text else Markup()
 
 
 def row(mark: Markup, text: Markup, *notes: Markup) -> Markup:

@@ -12,13 +12,21 @@ from donewell.flow.checkouts import main_checkout
 from donewell.flow.status import sections, summary, wording
 from donewell.flow.status.board import Board, Standing
 from donewell.flow.status.dossier import Dossier
-from donewell.flow.status.markup import badge, fill, folded, prose, quiet, row, rows, together, verbatim
+from donewell.flow.status.markup import badge, fill, prose, quiet, row, rows, together, verbatim
 from donewell.flow.status.pictures import Gallery
-from donewell.project.findings import counted
+from donewell.project.findings import counted, listing
 
 MARK = '<header class="dw-status">'  # tells a file that may be written again from someone's own
 _STYLE = Path(__file__).with_name("status.css")
 _SECTION = '<section aria-labelledby="{0}"><h2 id="{0}">{1}</h2>\n{2}</section>'
+_DECISIONS = {
+    "question": "A question for you",
+    "stuck": "The work is stuck",
+    "design": "Choose an approach",
+    "approval": "The {stage} is ready for your approval",
+    "go": "Finished, and ready for your go",
+    "unverified": "Finished, but not fully checked",
+}
 
 
 def status_page(board: Board) -> str:
@@ -32,22 +40,21 @@ def status_page(board: Board) -> str:
         parts.append(fill(_SECTION, "all", "All items", rows([_in_short(each) for each in board.standings])))
         nav.append(Link("all", "All items"))
     for dossier in dossiers:
-        article, link = _article(dossier, gallery)
-        parts.append(article)
-        nav.append(link)
+        parts.append(_article(board, dossier, gallery))
+        nav.append(Link(_anchor(dossier.standing), prose(wording.headline(dossier.item.started.ask, 60))))
     if board.queued:
         queue = [row(badge(f"No. {at}", "none"), prose(ask)) for at, ask in enumerate(board.queued, 1)]
         parts.append(fill(_SECTION, "queued", "Queued", rows(queue)))
         nav.append(Link("queued", "Queued"))
     footer = prose(
-        "A snapshot, made by `dw status --html`. Results come from checks that Donewell ran itself."
+        "A snapshot, made by `dw status --html`. Donewell ran the tests and took the pictures itself."
     )
     title = fill("{}: {}", project, _headline(board))
     return page(title, together(parts), nav if dossiers[1:] else (), footer, _STYLE.read_text("utf-8"))
 
 
 def _headline(board: Board) -> str:
-    if waiting := len(board.those("needs-you")) + bool(board.offer):
+    if waiting := len(board.those("needs-you")) + len(board.offers):
         return f"{counted(waiting, 'decision')} {'waits' if waiting == 1 else 'wait'} for you"
     return "Nothing waits for you" if board.standings or board.queued else "No work has started"
 
@@ -66,11 +73,10 @@ def _header(board: Board, project: str) -> Markup:
 
 def _decisions(board: Board, dossiers: list[Dossier]) -> Markup:
     cards = [_decision(board, dossier) for dossier in dossiers if dossier.standing.state == "needs-you"]
-    if offer := board.offer:
-        asked = fill('<h3>Your consent</h3><p class="asked">{}</p>', wording.untagged(offer.dialog))
+    for root, dialog in board.offers.items():
+        card = '<div class="decision wait"><h3>Your consent is needed</h3><p class="asked">{}</p>{}</div>'
         cards.insert(
-            0,
-            fill('<div class="decision wait">{}{}</div>', asked, _choices(wording.choices_in(offer.dialog))),
+            0, fill(card, wording.untagged(dialog), _choices(wording.choices_in(dialog), board, root))
         )
     section = (
         '<section aria-labelledby="needs-you"><h2 id="needs-you" class="unseen">Needs you</h2>{}</section>'
@@ -80,28 +86,43 @@ def _decisions(board: Board, dossiers: list[Dossier]) -> Markup:
 
 def _decision(board: Board, dossier: Dossier) -> Markup:
     standing, item = dossier.standing, dossier.item
-    title = wording.waits_for(standing)
+    title = _DECISIONS.get(standing.step, "Your decision").format(stage=item.stage)
     about = fill('<a href="#{}">{}</a>', _anchor(standing), prose(wording.headline(item.started.ask)))
-    blocking = [found.message for found in dossier.report.blocking] if dossier.report else []
-    reason = item.note or "\n".join(blocking[:3]) if standing.step == "stuck" else ""
-    by_hand = [each.trace.criterion for each in dossier.criteria if not each.is_proven]
-    is_the_go = standing.step in ("go", "unverified")
     parts = [
-        fill("<h3>{}</h3><p>{}</p>", title[0].upper() + title[1:], about),
+        fill("<h3>{}</h3><p>{}</p>", title, about),
         fill('<p class="asked">{}</p>', prose(wording.question_of(standing))),
-        verbatim(reason),
-        quiet(f"No test proves {', '.join(by_hand)}. Look before you accept.")
-        if by_hand and is_the_go
-        else Markup(),
-        _choices(wording.choices_for(standing)),
-        quiet(f"Type it in `{dossier.repo.root}`.") if dossier.repo.root != board.repo.root else Markup(),
+        _why_stuck(dossier) if standing.step == "stuck" else Markup(),
+        _reservations(dossier) if standing.step in ("go", "unverified") else Markup(),
+        _choices(wording.choices_for(standing), board, dossier.repo.root),
     ]
     return fill('<div class="decision {}">{}</div>', summary.tone_of(standing), together(parts))
 
 
-def _choices(choices: list[wording.Choice]) -> Markup:
+def _why_stuck(dossier: Dossier) -> Markup:
+    blocking = dossier.report.blocking if dossier.report else []
+    return verbatim(dossier.item.note or "\n".join(f"[{each.id}] {each.message}" for each in blocking[:3]))
+
+
+def _reservations(dossier: Dossier) -> Markup:
+    """What a person who reads only this card must still hear before a go."""
+    unproven = [each.trace.criterion for each in dossier.criteria if not each.is_proven]
+    said = [f"no test proves {listing(unproven)}"] if unproven else []
+    counts = {
+        "open defect": len(dossier.open_defects),
+        "notice": len(dossier.notices) + sum(found.level == "notice" for found in dossier.findings),
+        "review remark": len(dossier.review.remarks) if dossier.review else 0,
+    }
+    said += [counted(number, noun) for noun, number in counts.items() if number]
+    said += ["the designer asked for changes"] * (dossier.is_design_approved is False)
+    return fill("<p><strong>Read below first:</strong> {}.</p>", "; ".join(said)) if said else Markup()
+
+
+def _choices(choices: list[wording.Choice], board: Board, root: str) -> Markup:
     listed = (fill("<div><dt>{}</dt><dd><code>{}</code></dd></div>", *choice) for choice in choices)
-    return fill('<dl class="choices">{}</dl>', together(listed)) if choices else Markup()
+    place = "the project" if root == board.repo.root else f"`{root}`"
+    return fill(
+        '<dl class="choices">{}</dl>{}', together(listed), quiet(f"Type it at a terminal in {place}.")
+    )
 
 
 def _in_short(standing: Standing) -> Markup:
@@ -111,42 +132,41 @@ def _in_short(standing: Standing) -> Markup:
     )
 
 
-def _article(dossier: Dossier, gallery: Gallery) -> tuple[Markup, Link]:
+def _article(board: Board, dossier: Dossier, gallery: Gallery) -> Markup:
     standing, item, anchor = dossier.standing, dossier.item, _anchor(dossier.standing)
+    pictures = gallery.of(dossier)
     bodies = {
         "Criteria": sections.criteria(dossier),
-        "Screenshots": gallery.of(dossier),
+        "New tests": sections.new_tests(dossier),
+        "Screenshots": pictures if dossier.looks or dossier.has_ui else Markup(),
         "Defects": sections.defects(dossier),
         "Design check": sections.design(dossier),
         "Findings": sections.findings(dossier),
         "Questions": sections.questions(dossier),
-        "Details": sections.particulars(dossier),
     }
-    links = [Link(f"{anchor}-{name.split()[0].lower()}", name) for name, body in bodies.items() if body]
-    title = wording.headline(item.started.ask, 160)
+    asides = [Markup() if bodies["Screenshots"] else pictures, sections.particulars(dossier)]
+    way_on = wording.choices_for(standing) if standing.state == "paused" else []
     parts = [
         fill('<p class="about">{} {} · tier {}</p>', summary.state_badge(standing), item.id, item.tier),
-        fill('<h2 id="{}">{}</h2>', anchor, prose(title)),
-        fill('<p class="standing">{}. {}</p>', wording.sentence_for(standing), _way_on(standing)),
+        fill('<h2 id="{}">{}</h2>', anchor, prose(wording.headline(item.started.ask, 160))),
+        fill(
+            '<p class="standing">{}. {}</p>', prose(wording.sentence_for(standing)), _request_link(standing)
+        ),
         summary.pipeline(standing),
         summary.figures(dossier),
-        folded("Why the last attempt was refused", verbatim(item.note)) if item.failed_attempts else Markup(),
-        *(fill('<p class="warning">{}</p>', f"Missing from this page: {why}") for why in dossier.unread),
-        *(fill('<h3 id="{}">{}</h3>\n{}', link.anchor, link.label, bodies[link.label]) for link in links),
+        _choices(way_on, board, dossier.repo.root) if way_on else Markup(),
+        *(fill('<p class="warning">Missing from this page: {}</p>', why) for why in dossier.unread),
+        *(fill("<h3>{}</h3>\n{}", title, body) for title, body in bodies.items() if body),
+        fill('<div class="asides">{}</div>', together(asides)),
     ]
-    article = fill('<article aria-labelledby="{}">{}</article>', anchor, together(parts))
-    return article, Link(anchor, fill("{}", wording.headline(title, 60)))
+    return fill('<article aria-labelledby="{}">{}</article>', anchor, together(parts))
 
 
-def _way_on(standing: Standing) -> Markup:
+def _request_link(standing: Standing) -> Markup:
     ending = standing.item.ending
     if isinstance(ending, events.Committed) and ending.url.startswith(("https://", "http://")):
         return fill('<a href="{}" rel="noreferrer">Open the pull request</a>', ending.url)
-    return (
-        prose(f"Type `{wording.choices_for(standing)[0].command}`.")
-        if standing.state == "paused"
-        else Markup()
-    )
+    return Markup()
 
 
 def _anchor(standing: Standing) -> str:

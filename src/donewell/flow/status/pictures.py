@@ -26,7 +26,8 @@ class Gallery:
 
     def of(self, dossier: Dossier) -> Markup:
         if dossier.looks:
-            return together(map(self._look, reversed(dossier.looks)))
+            when = Markup() if dossier.item.is_open else quiet("The app as this item left it.")
+            return together([when, *map(self._look, reversed(dossier.looks))])
         if Path(dossier.repo.root, dossier.papers.evidence).is_dir():
             return quiet("No screenshot shows the present files. The app has changed since the last ones.")
         return quiet("No screenshot shows the present files.")

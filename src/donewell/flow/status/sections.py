@@ -1,14 +1,12 @@
 """The evidence for one item, section by section. A section with nothing to show is empty."""
 
-import re
-
 from markupsafe import Markup
 
 from donewell.documents.defects import Defect
 from donewell.documents.text import words
 from donewell.flow.status.dossier import Criterion, Dossier
 from donewell.flow.status.markup import Tone, badge, fill, folded, prose, quiet, row, rows, together, verbatim
-from donewell.gate.verdict import BoundTest, Row, in_reading_order
+from donewell.gate.verdict import BoundTest, Row
 from donewell.project.findings import Finding, counted, listing
 from donewell.review.record import Standing as Review
 from donewell.review.remarks import Remark
@@ -17,13 +15,17 @@ _CRITERIA: dict[str, tuple[str, Tone]] = {
     "proven": ("Proven", "good"),
     "passing": ("Not proven", "wait"),
     "failing": ("Failing", "bad"),
-    "unverified": ("No evidence", "none"),
+    "unverified": ("No test", "wait"),
     "needs-person": ("Check by hand", "wait"),
 }
 _CHECKS: dict[str, tuple[str, Tone]] = {
     "pass": ("Passed", "good"),
     "fail": ("Failed", "bad"),
     "incomplete": ("No result", "wait"),
+}
+_PROOFS = {
+    "proven": "Failed before, passes now.",
+    "weakly proven": "Failed before, as what it calls was missing. Passes now.",
 }
 _MOST_TESTS = 8
 
@@ -33,7 +35,20 @@ def criteria(dossier: Dossier) -> Markup:
     stale = (
         quiet("These tests ran before the latest edits. The gate runs them again.") if is_stale else Markup()
     )
-    return together([stale, rows([_criterion(each) for each in dossier.criteria])])
+    return together([stale, rows([_criterion(each, dossier) for each in dossier.criteria])])
+
+
+def new_tests(dossier: Dossier) -> Markup:
+    """The evidence for a small change, which has no plan and so no criteria."""
+    if dossier.criteria or not dossier.report or not dossier.standing.is_gate_current:
+        return Markup()
+    entries = []
+    for name, result in (test for check in dossier.report.checks for test in check.tests.items()):
+        is_proof = result in _PROOFS
+        mark = badge("Proven", "good") if is_proof else badge("Not proven", "wait")
+        said = {**_PROOFS, "unproven": "It passes without the change too."}.get(result, result.capitalize())
+        entries.append(row(mark, fill("<code>{}</code>", name), quiet(said)))
+    return rows(entries)
 
 
 def defects(dossier: Dossier) -> Markup:
@@ -52,17 +67,14 @@ def design(dossier: Dossier) -> Markup:
 def findings(dossier: Dossier) -> Markup:
     """Of the gate, the review and the build: what blocks first."""
     item, report, review = dossier.item, dossier.report, dossier.review
-    found = in_reading_order(report.findings) if report else []
+    found = dossier.findings
     earlier = "" if dossier.standing.is_gate_current else "on earlier files"
     remarks = review.remarks if review else []
-    notices = item.build.notices if item.build else []
-    if item.gated and report and dossier.standing.is_gate_current:  # the last checks of a build add their own
-        notices = [*notices, *re.findall(r"^notice: .*", item.gated.findings, re.MULTILINE)]
     entries = [
         *(_finding(each, earlier) for each in found if each.level == "block"),
         *(_remark(each, review) for each in remarks if review and each.is_blocking),
         *(_finding(each, earlier) for each in found if each.level == "notice"),
-        *(row(badge("Notice", "wait"), prose(_bare(each))) for each in dict.fromkeys(notices)),
+        *(row(badge("Notice", "wait"), prose(each)) for each in dossier.notices),
         *(_remark(each, review) for each in remarks if review and not each.is_blocking),
     ]
     debt = [_finding(each, earlier) for each in found if each.level == "debt"]
@@ -111,6 +123,7 @@ def particulars(dossier: Dossier) -> Markup:
     listed = together(fill("<dt>{}</dt><dd>{}</dd>", name, value) for name, value in facts.items() if value)
     return together(
         [
+            folded("Why the last attempt was refused", verbatim(item.note if item.failed_attempts else "")),
             folded(f"{counted(len(units), 'unit')} of the plan", rows(units)),
             folded("The pull request's text", verbatim(item.preview.text if item.preview else "")),
             folded("The ask, the documents and the files", fill('<dl class="particulars">{}</dl>', listed)),
@@ -122,9 +135,20 @@ def _named(name: str, text: str) -> Markup:
     return fill('<span class="ref">{}</span> {}', name, prose(text))
 
 
-def _criterion(criterion: Criterion) -> Markup:
+def _mark_of(criterion: Criterion, dossier: Dossier) -> Markup:
+    state = criterion.trace.state
+    if criterion.defects:
+        return badge("Defect", "bad")
+    if state == "proven" and not criterion.is_current:
+        return badge("Proven earlier", "busy")
+    if state == "unverified" and not dossier.item.gated and not dossier.item.ending:
+        return badge("To prove", "none")
+    return badge(*_CRITERIA[state])
+
+
+def _criterion(criterion: Criterion, dossier: Dossier) -> Markup:
     trace = criterion.trace
-    mark = badge("Defect", "bad") if criterion.defects else badge(*_CRITERIA[trace.state])
+    mark = _mark_of(criterion, dossier)
     tests = sorted(trace.tests, key=lambda test: (test.passes, not test.failed_before))
     rest = len(tests) - _MOST_TESTS
     return row(
@@ -153,9 +177,9 @@ def _defect(defect: Defect) -> Markup:
     about = [
         f"{name.title()}: {fields[name]}" for name in ("severity", "area", "criterion") if fields.get(name)
     ]
-    return row(
-        mark, _named(defect.id, defect.title), quiet(" · ".join(about)), quiet(fields.get("evidence", ""))
-    )
+    evidence = quiet(fields.get("evidence", ""))
+    filed = evidence if defect.is_open else folded("What QA saw before the repair", evidence)
+    return row(mark, _named(defect.id, defect.title), quiet(" · ".join(about)), filed)
 
 
 def _finding(found: Finding, when: str) -> Markup:
@@ -179,7 +203,3 @@ def _remark(remark: Remark, review: Review) -> Markup:
 
 def _check(check: Row) -> Markup:
     return row(badge(*_CHECKS.get(check.status, ("Not run", "none"))), _named(check.name, check.summary))
-
-
-def _bare(notice: str) -> str:
-    return re.sub(r"^notice(?::| \[\w+\]) ", "", notice)

@@ -91,14 +91,14 @@ def _checks(dossier: Dossier) -> Figure | None:
             "Checks", "Failed", listing([row.name for row in checks if row.status == "fail"], 3), "bad"
         )
     passed = sum(row.status == "pass" for row in checks)
-    return Figure("Checks", "Passed", f"{passed} run by the engine" if passed else "", "good")
+    return Figure("Checks", "Passed", f"{passed} checks and proofs" if passed else "", "good")
 
 
 def _defects(dossier: Dossier) -> Figure | None:
     build, still_open = dossier.item.build, len(dossier.open_defects)
-    closed = f"{len(dossier.defects) - still_open} found and closed"
+    found = f"of {len(dossier.defects)} found by QA"
     if dossier.defects:
-        return Figure("Defects", f"{still_open or 'None'} open", closed, "bad" if still_open else "good")
+        return Figure("Defects", f"{still_open or 'None'} open", found, "bad" if still_open else "good")
     if not build or all(unit.first != "qa" for unit in build.planned.units):
         return None
     if "QA" in build.finished and dossier.item.tier >= 2 and not dossier.unread:
@@ -110,7 +110,8 @@ def _review(dossier: Dossier) -> Figure | None:
     if not (review := dossier.review):
         is_due = dossier.item.tier >= 2 and "change" in dossier.item.stages
         return Figure("Review", "None yet", "of the code") if is_due else None
-    note = f"{counted(len(review.remarks), 'remark')} by {counted(len(review.reviewers), 'reviewer')}"
+    note = counted(len(review.reviewers), "reviewer")
+    note += f", {counted(len(review.remarks), 'remark')}" if review.remarks else ""
     if not dossier.is_review_current:
         return Figure("Review", "Out of date", note, "wait")
     blocking = len(review.open_blocking)

@@ -17,9 +17,9 @@ _CRITERIA = {"needs-person": "only a person can check this", "passing": "passes,
 
 def describe_board(board: Board) -> str:
     groups = {state: [_item(board, standing) for standing in board.those(state)] for state in STATES}
-    if board.offer:
-        asked = [wording.untagged(board.offer.dialog), *_choices(wording.choices_in(board.offer.dialog))]
-        groups["needs-you"].insert(0, "\n".join(f"  {line}" for line in asked))
+    for root, dialog in board.offers.items():
+        asked = [wording.untagged(dialog), *_place(board, root), *_choices(wording.choices_in(dialog))]
+        groups["needs-you"].insert(0, "  " + "\n    ".join(asked))
     parts = [f"{wording.TITLES[state]}\n" + "\n\n".join(groups[state]) for state in STATES if groups[state]]
     if not parts:
         parts.append("No work item is open. Open one with `dw start ASK`.")
@@ -50,12 +50,18 @@ def _item(board: Board, standing: Standing) -> str:
     if not item.ending:
         phases = (f"[{phase.name}]" if phase.state == "now" else phase.name for phase in standing.phases)
         lines += [" > ".join(phases), _facts(standing)]
-    if standing.checkout.root != board.repo.root:
-        lines.append(f"In {quote(standing.checkout.root)}")
+    lines += _place(board, standing.checkout.root)
+    if standing.step == "stuck":
+        reason = item.note or (item.gated.findings if item.gated else "")
+        lines += [f"| {line[:200]}" for line in reason.strip().splitlines()[:3]]
     if standing.state == "needs-you":
         lines.append(wording.headline(" ".join(wording.question_of(standing).split()), 600))
     lines += _choices(wording.choices_for(standing))
     return "\n    ".join([f"  {item.id}: {wording.headline(item.started.ask)}", *lines])
+
+
+def _place(board: Board, root: str) -> list[str]:
+    return [] if root == board.repo.root else [f"In {quote(root)}"]
 
 
 def _facts(standing: Standing) -> str:
