@@ -32,8 +32,9 @@ def status_options(parser: argparse.ArgumentParser) -> None:
 def status_command(options: argparse.Namespace) -> int:
     repo = Repo.around(os.getcwd())
     item = current_item(repo)
-    progress = _progress(repo, item, options)
     board, page = board_of(repo), None
+    shows_the_plan = options.html is None or options.json or options.verify or options.plan
+    progress = _progress(board, item, options) if shows_the_plan else None
     if options.html is not None:
         from donewell.flow.status.saving import save_page
 
@@ -50,10 +51,12 @@ def status_command(options: argparse.Namespace) -> int:
     return 0
 
 
-def _progress(repo: Repo, item: Item | None, options: argparse.Namespace) -> "PlanProgress | None":
-    from donewell.flow.units.plans import plan_in_view
+def _progress(board: Board, item: Item | None, options: argparse.Namespace) -> "PlanProgress | None":
+    repo, plan = board.repo, None
+    if options.plan or not item or item.ending or "plan" in item.approved:
+        from donewell.flow.units.plans import plan_in_view
 
-    plan = plan_in_view(repo, item, options.plan and repo.relative(options.plan))
+        plan = plan_in_view(repo, item, options.plan and repo.relative(options.plan))
     if not plan:
         if options.verify:
             raise DwError("there is no plan to verify. Name one with --plan FILE, or run `dw gate`.")
@@ -61,7 +64,8 @@ def _progress(repo: Repo, item: Item | None, options: argparse.Namespace) -> "Pl
     from donewell.flow.units.progress import progress_of, withheld_units
     from donewell.project.snapshot import take_snapshot
 
-    snapshot, withheld = take_snapshot(repo), withheld_units(item, plan)
+    taken = (each.now for each in board.standings if each.checkout is repo and each.item.is_open)
+    snapshot, withheld = next(taken, None) or take_snapshot(repo), withheld_units(item, plan)
     if options.verify:
         from donewell.cli.progress import gate_display
         from donewell.flow.units.proving import verify_units

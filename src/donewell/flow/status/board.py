@@ -86,7 +86,7 @@ def board_of(repo: Repo) -> Board:
         except GitError as error:
             warnings.append(f"Warning: item {item.id} is left out, as {checkout.root} is broken: {error}")
     standings.sort(key=lambda standing: (STATES.index(standing.state), standing.item.id))
-    if found[1:]:
+    if sum(bool(item.build or item.draft) for _, item in found) > 1:
         from donewell.flow.overlaps import overlap_warnings
 
         warnings += overlap_warnings(repo)

@@ -6,7 +6,6 @@ from donewell.flow import events
 from donewell.flow.status import wording
 from donewell.flow.status.board import STATES, Board, Standing
 from donewell.gate.verdict import Trace
-from donewell.project.process import quote
 
 if TYPE_CHECKING:
     from donewell.flow.units.progress import PlanProgress
@@ -61,7 +60,7 @@ def _item(board: Board, standing: Standing) -> str:
 
 
 def _place(board: Board, root: str) -> list[str]:
-    return [] if root == board.repo.root else [f"In {quote(root)}"]
+    return [] if root == board.repo.root else [f"In {root}"]
 
 
 def _facts(standing: Standing) -> str:
