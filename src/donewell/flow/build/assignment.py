@@ -49,7 +49,7 @@ def assignment(repo: Repo, item: Item, role: str) -> str:
         "decisions": _excerpt(plan, *DECISIONS),
         "exclusions": _excerpt(plan, *EXCLUSIONS),
         "tests": listing([path for path in written if kind_of(path) == "test"], 10) or "the project's suite",
-        "diff": f"git diff {since[:12]} {build.handed[:12]} -- . ':!docs'",
+        "diff": f"git diff {since[:12]} {build.handed[:12]} -- . ':!docs/plans' ':!docs/qa'",
         "deviations": "\n".join(f"The person accepted this deviation. {text}" for text in build.deviations),
         "checks": _checks(repo, build.handed),
         "found": build.found.text,
