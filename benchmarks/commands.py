@@ -2,9 +2,9 @@
 
     python benchmarks/commands.py [--files 100000] [--commits 10000] [--items 1000] [--rounds 7]
 
-Each is timed in the middle of a plan's build. A figure is the median CPU time of the command and its children,
-over that of `python -c pass` in the same rounds. On the large repository, 2 `git status` are taken off first,
-as the budget allows. Exits 1 when a command is over the budget.
+Each is timed in the middle of a plan's build. A figure is the median CPU time of the command and its
+children, over that of `python -c pass` in the same rounds. On the large repository, 2 `git status` are taken
+off first, as the budget allows. Exits 1 when a command is over the budget.
 """
 
 import argparse

@@ -36,7 +36,7 @@ def without_code(text: str) -> str:
 
 
 def shortened(text: str, most: int = 70) -> str:
-    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+    return text if len(text) <= most else re.sub(r"\s\S{0,20}$", "", text[: most - 1]).rstrip() + "…"
 
 
 def numbered(prefix: str, text: str) -> list[int]:

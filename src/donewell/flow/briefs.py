@@ -104,6 +104,10 @@ def _of_the_roles(step: str, item: Item) -> dict[str, str]:
         "unit_files": listing(unit.files, 10) if unit and unit.files else "the files that it needs",
         "role": "` and a `dw:".join(roles_at(step, item)),
         "step": step,
+        "build_notices": "\n".join(item.build.notices) if item.build else "",
+        "for_the_request": render("finish-request", {"message": item.message})
+        if step == "change" and item.build and item.build.planned.has_remote
+        else "",
         "gist": "\n".join(item.note.split("\n")[:2])[:400],
         "lenses": ", ".join(f"`Lens: {name}`" for name in lenses_at(step, item)),
     }
@@ -111,7 +115,8 @@ def _of_the_roles(step: str, item: Item) -> dict[str, str]:
 
 def _ending(item: Item) -> str:
     if isinstance(item.ending, events.Committed):
-        return f"committed as {item.ending.commit[:10]}. {item.ending.notes}".strip(". ")
+        place = f" on the branch {item.build.planned.branch}" if item.build else ""
+        return f"committed as {item.ending.commit[:10]}{place}. {item.ending.notes}".strip(". ")
     if isinstance(item.ending, events.Abandoned):
         return "abandoned"
     return f"the person approved {listing(item.documents)}. Nothing is committed"

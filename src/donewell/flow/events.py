@@ -85,6 +85,7 @@ class Planned(Event, frozen=True, kw_only=True):
     branch: str
     head: str | None
     commits_units: bool
+    has_remote: bool = False
     needs_survey: bool  # some units may be done already
 
 

@@ -21,7 +21,7 @@ _FILLER = re.compile(
 def facts_about(repo: Repo, ask: str, notes: str = "") -> str:
     """`notes` is text in which the affected files may be named, such as the brainstorm."""
     paths = repo.git_list("ls-files", "-z")
-    sources = [path for path in paths if kind_of(path) == "source"]
+    sources = [path for path in paths if kind_of(path) == "source" and not path.startswith(("docs/", "doc/"))]
     named = set(re.findall(r"[\w./-]+\.\w+", f"{ask} {notes}"))
     affected = [path for path in sources if path in named][:_MOST_FILES] or _mentioning(repo, ask, sources)
     stems = {posixpath.splitext(posixpath.basename(path))[0].strip("_") for path in affected}
@@ -63,4 +63,5 @@ def _mentioning(repo: Repo, ask: str, sources: list[str]) -> list[str]:
 
 def _words_of(path: str) -> set[str]:
     stem = posixpath.basename(path).partition(".")[0].lower()
-    return {stem, stem.removeprefix("test_").removesuffix("_test").strip("_")}
+    subject = stem.removeprefix("test_").removesuffix("_test").strip("_")
+    return {stem, subject, subject.removesuffix("s")}

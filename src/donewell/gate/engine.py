@@ -213,7 +213,7 @@ class _Gate:
         reasons = floor.reasons
         if tier != floor.tier:
             reasons = [
-                f"{'raised' if tier > floor.tier else 'lowered by a person'} from {floor.tier}",
+                f"{'as asked for' if tier > floor.tier else 'set by a person'}, though the diff's is {floor.tier}",
                 *reasons,
             ]
         return Report(

@@ -10,13 +10,15 @@ from donewell.review.selection import Choice
 
 _MOST_REMARKS = 12
 _MOST_CHARACTERS = 300
+_MOST_OF_A_BLOCKER = 1_200  # whoever fixes it needs its remedy, which comes last
 _MOST_STRAYS = 10
 
 
 def describe_remarks(remarks: list[Remark]) -> str:
     """A line for each, and at most a dozen."""
     rows = [
-        f"- {remark.severity} {remark.anchor} [{remark.id}] {_one_line(remark.text)}"
+        f"- {remark.severity} {remark.anchor} [{remark.id}] "
+        + _one_line(remark.text, _MOST_OF_A_BLOCKER if remark.is_blocking else _MOST_CHARACTERS)
         for remark in remarks[:_MOST_REMARKS]
     ]
     if rest := remarks[_MOST_REMARKS:]:
@@ -81,5 +83,5 @@ def _facts(remark: Remark) -> str:
     return f"[{remark.id}] (confidence {remark.confidence}; {', '.join(remark.reviewers)}{outside})"
 
 
-def _one_line(text: str) -> str:
-    return shortened(" ".join(text.split()), _MOST_CHARACTERS)
+def _one_line(text: str, most: int = _MOST_CHARACTERS) -> str:
+    return shortened(" ".join(text.split()), most)

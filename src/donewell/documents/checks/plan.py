@@ -9,7 +9,7 @@ from donewell.documents.grammar import DECISIONS, EXCLUSIONS, PHASE
 from donewell.documents.model import Fence
 from donewell.documents.paths import follow
 from donewell.documents.reading import read_document
-from donewell.documents.specs import linked_spec
+from donewell.documents.specs import linked_spec, plan_criteria
 from donewell.documents.text import shortened, words
 from donewell.project.findings import Finding
 
@@ -51,8 +51,9 @@ def _coverage(subject: Subject) -> Iterator[Finding]:
             message = f"{criterion.id} is already defined in {linked[criterion.id].path}."
             yield subject.block("duplicate-id", criterion.line, message, "Take the next free number.")
     covered = {name for unit in plan.live_units for name in unit.criteria}
+    manual = {each.id for each in plan_criteria(subject.repo, plan) if each.needs_a_person}
     for name, line in lines.items():
-        if name not in covered:
+        if name not in covered | manual:
             remedy = f"End the test scenario that proves it with `(Covers {name})`, or add a unit for it."
             yield subject.block("uncovered-criterion", line, f"No unit covers {name}.", remedy)
     known = lines.keys() | {criterion.id for criterion in plan.struck_criteria}

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from donewell.documents.model import Document, Unit
 from donewell.documents.specs import plan_criteria
+from donewell.documents.text import shortened
 from donewell.project.findings import listing
 from donewell.project.repo import Repo
 
@@ -33,7 +34,9 @@ def read_audit(text: str, wanted: list[str]) -> Audit:
 
     def those(word: str) -> list[str]:
         return [
-            f"{name} is {word}: {verdicts[name][1][:400]}" for name in wanted if verdicts[name][0] == word
+            f"{name} is {word}: {shortened(verdicts[name][1], 700)}"
+            for name in wanted
+            if verdicts[name][0] == word
         ]
 
     return Audit("", those("missing"), those("partial"))

@@ -40,6 +40,7 @@ def prepare(repo: Repo, item: Item) -> None:
         branch=branch,
         head=repo.resolve("HEAD"),
         commits_units=commits_units,
+        has_remote=bool(repo.git("remote")),
         needs_survey=bool(item.started.plan or item.build),
     )
     record(repo, item, planned)
