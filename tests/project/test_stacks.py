@@ -119,6 +119,14 @@ PYTHON_CASES = {
         },
         {"format": "ruff format --check src", "test": "python -m pytest tests"},
     ),
+    "tox.ini with continued lines": (
+        {
+            "tox.ini": "[testenv]\ncommands =\n  pytest \\\n    --doctest-modules\n",
+            "setup.py": "",
+            "test_a.py": "",
+        },
+        {"test": "pytest --doctest-modules"},
+    ),
     "tox.toml and nox": (
         {
             "setup.py": "",

@@ -82,7 +82,12 @@ def _keep_evidence(repo, item, tree, text):
         finding(text, level, f"{level}: {text}", text, path=text, detail=text) for level in ("notice", "debt")
     ]
     report = Report(
-        verdict="pass", tier=2, tier_floor=2, tier_reasons=[], risks=[], files=1,
+        verdict="pass",
+        tier=2,
+        tier_floor=2,
+        tier_reasons=[],
+        risks=[],
+        files=1,
         base="",
         base_tree=item.base.tree,
         tree=tree,
@@ -100,7 +105,12 @@ def _keep_evidence(repo, item, tree, text):
     folder.mkdir(parents=True)
     (folder / "screenshot.png").write_bytes(PIXEL)
     look = Evidence(
-        verdict="fail", tree=tree, page=text, steps_file=text, out="", at=time.time(),
+        verdict="fail",
+        tree=tree,
+        page=text,
+        steps_file=text,
+        out="",
+        at=time.time(),
         findings=[finding("browser/failed", "block", text, text)],
         screenshots=[Screenshot("screenshot.png", 1280, str(folder / "screenshot.png"))],
     )

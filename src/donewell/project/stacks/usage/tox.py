@@ -9,6 +9,7 @@ from donewell.project.stacks.site import Site, dig, texts
 from donewell.project.stacks.usage.shell import Call, calls_in
 
 _SUBSTITUTIONS = (
+    (r"\\\r?\n", " "),  # first, or an option on a continued line would lose its dash
     (r"(?m)^[\w!,{}.-]+: +|^- *", ""),  # the environments that a line is for; "ignore its exit code"
     (r"\{env_?python\}", "python"),
     (r"\{(env_?bin_?dir|tox_?(inidir|root))\}(/|\{/\})", ""),
