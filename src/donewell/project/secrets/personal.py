@@ -46,7 +46,7 @@ def _is_secret(name: str, value: str) -> bool:
 def _without_home(text: str, place: str) -> str:
     """As a path, escaped in a string or a URL, or with dashes, as a host names a project's folder."""
     words = re.findall(r"[^\W_]+", place)
-    if not words:  # a home at `/`
+    if not words or words[-1] not in text:  # a home at `/` has none
         return text
     if len(words) == 1:  # `/root` is also the end of `src/root`
         return re.sub(rf"(?<![\w.~-]){re.escape(place)}(?![\w-])", "~", text)
