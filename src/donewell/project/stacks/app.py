@@ -7,7 +7,7 @@ from donewell.project.stacks.usage.scripts import MANIFEST, manager
 
 # A script that is this and no more, with the options that make it listen on $PORT or not at all.
 _SERVERS = {
-    r"vite( dev| serve)?": "--port $PORT --strictPort",
+    r"vite( dev| serve)?( --port[ =]\d+)?": "--port $PORT --strictPort",  # the last port counts
     r"(next|nuxt|nuxi|astro|react-router) dev|(ng|vue-cli-service) serve": "--port $PORT",
     r"react-scripts start": "",
 }
