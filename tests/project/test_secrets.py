@@ -78,6 +78,7 @@ ASSIGNMENTS = [
     '{{"name": "API_TOKEN", "value": "{}"}}',
     '"password":\n    "{}",\n"user": "a"',
     "password:\n  {}\nuser: a",
+    "password: |\r  {}\ruser: a",
     "password: !!str {}",
     'password = """{}"""',
     '"passwords": ["{0}", "{0}"]',

@@ -8,7 +8,7 @@ from donewell.project.files import write_atomic
 from donewell.project.findings import digest
 from donewell.project.repo import Repo
 from donewell.project.secrets import scrub
-from donewell.project.terminal import printable
+from donewell.project.terminal import legible
 
 FORMAT_VERSION = 1
 TITLE = f"# Donewell issue report (format {FORMAT_VERSION})"
@@ -34,7 +34,7 @@ def report_as_ask(repo: Repo, text: str) -> str | None:
         words = []
     elif not (report := read_report(first.strip("@'\"")) or _from_a_gist(repo, first.strip("<>"))):
         return None
-    report = printable(scrub(report))
+    report = legible(scrub(report))
     kept = repo.local_state("reports", f"{digest(report)[:8]}.md")
     write_atomic(kept, report.encode())
     # The set-up stays out of the ask, in which its words would count as risks of the work.

@@ -10,10 +10,11 @@ from donewell.project import store
 from donewell.project.errors import DwError
 from donewell.project.findings import digest
 from donewell.project.secrets.personal import depersonalise
-from donewell.project.terminal import printable
+from donewell.project.terminal import legible
 from donewell.selftest.issue_report_facts import set_up
 
 MAX_ANSWER_CHARACTERS = 8_000  # all four together
+_COLOUR = r"\x1b\[[\d;]{0,40}m"  # comes along with pasted output
 
 
 class Question(NamedTuple):
@@ -40,7 +41,7 @@ def answers_in(text: str) -> dict[str, str]:
     labels = [question.label for question in QUESTIONS]
     answers: dict[str, list[str]] = {}
     label = labels[0]
-    for line in text.splitlines():
+    for line in re.sub(_COLOUR, "", text).splitlines():
         start, colon, rest = line.partition(":")
         if colon and (named := start.strip().lower()) in labels and named not in answers:
             label, line = named, rest
@@ -74,8 +75,8 @@ def reopen_report(path: Path) -> IssueReport:
 
 
 def _fit_to_leave(text: str) -> str:
-    """With nothing invisible in it, the preview shows every character that is sent."""
-    return printable(depersonalise(text.replace("\r\n", "\n")))
+    """With no control character in it, the preview cannot hide any of what is sent."""
+    return legible(depersonalise(re.sub(_COLOUR, "", text.replace("\r\n", "\n"))))
 
 
 def _fenced(text: str) -> str:

@@ -1,6 +1,5 @@
 """The small parts of the page. All text passes through `fill`, which keeps it text."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -9,7 +8,7 @@ from markupsafe import Markup
 from donewell.documents.html.shell import lines
 from donewell.project.secrets import scrub
 from donewell.project.secrets.personal import without_own_home
-from donewell.project.terminal import printable
+from donewell.project.terminal import legible
 
 Tone = Literal["good", "bad", "wait", "busy", "none"]
 
@@ -66,6 +65,4 @@ def together(parts: Iterable[Markup]) -> Markup:
 
 def _shown(value: object) -> str:
     text = without_own_home(scrub(str(value)[: 4 * _LONGEST_TEXT]))
-    cut = text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
-    # Joiners belong to emoji and to some scripts. Other invisible characters could disguise the text.
-    return re.sub("[^ -~\n\xa0\u200c\u200d]+", lambda run: printable(run[0]), cut.replace("\r\n", "\n"))
+    return legible(text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…")

@@ -52,7 +52,8 @@ def _item(board: Board, standing: Standing) -> str:
     lines += _place(board, standing.checkout.root)
     if standing.step == "stuck":
         reason = item.note or (item.gated.findings if item.gated else "")
-        lines += [f"| {line[:200]}" for line in reason.strip().splitlines()[:3]]
+        gist = [line for line in reason.splitlines() if line[:1].strip()]  # details are indented
+        lines += [f"| {line[:200]}" for line in gist[:3]]
     if standing.state == "needs-you":
         lines.append(wording.headline(" ".join(wording.question_of(standing).split()), 600))
     lines += _choices(wording.choices_for(standing))

@@ -4,6 +4,8 @@ Every pattern either consumes what it reads or reads a bounded stretch, so cost 
 text. Patterns are compiled on first use, because most texts need only a few of them.
 """
 
+import re
+
 from donewell.project.secrets.issued import private_keys, tokens, web_tokens
 from donewell.project.secrets.named import assignments, credentials, url_passwords
 from donewell.project.secrets.structured import structured_values
@@ -31,6 +33,8 @@ def redact(text: str, secrets: list[Secret]) -> str:
 
 def find_secrets(text: str) -> list[Secret]:
     """In order. Where two overlap they become one, described by the more exact finder."""
+    if "\r" in text:  # old line ends, and those of a progress bar. Offsets stay as they are
+        text = re.sub(r"\r(?!\n)", "\n", text)
     found = [(secret, rank) for rank, finder in enumerate(_FINDERS) for secret in finder(text)]
     merged: list[tuple[Secret, int]] = []
     for secret, rank in sorted(found):
