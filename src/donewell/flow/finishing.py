@@ -43,7 +43,11 @@ def finish(
         if fault:
             return refused(fault)
         notices += [notice, *item.build.notices]
-    elif report.tier and intent_of([message_from_ask(item.started.ask)]) == "behaviour" != request.intent:
+    elif (
+        report.tier
+        and report.tier_floor
+        and intent_of([message_from_ask(item.started.ask)]) == "behaviour" != request.intent
+    ):
         notices.append(_UNPROVEN_BY_CHOICE)
     outgrew = f"The change outgrew tier {item.tier}, and is now tier {report.tier}." * (
         report.tier > item.tier

@@ -39,14 +39,21 @@ def approve(
     with one_at_a_time(repo):
         item = open_item(repo)
         step = row_for(item, take_snapshot(repo)).step if item else "none"
-        if item and (dialog := dialog_for(step, item)) and step == "question" and dialog.options:
+        offer = None if code else consent.waiting_offer(repo)  # it is later than the item's last event
+        if (
+            item
+            and not offer
+            and (dialog := dialog_for(step, item))
+            and step == "question"
+            and dialog.options
+        ):
             return _answer(repo, item, via, _option(dialog, choice))
         is_due = step in ("design", "approval", "go", "commit") or (
             step == "unverified" and "--unverified" in consents
         )
         if not is_due and not code and (policy := _unapproved_policy(repo)):
             return _approve_policy(repo, item, policy)
-        if not code and (offer := consent.waiting_offer(repo)):
+        if offer:
             return answer_offer(repo, offer, _option(offer.dialog, choice))
         pending = item and (item.draft or item.gated)
         if not item or not pending or not (is_due or step == "unverified"):

@@ -126,14 +126,18 @@ def draft_proposal(
     pending_message: str = "",
     issue: str | None = None,
     learnings: Collection[str] = (),
+    name: str = "",
 ) -> Proposal:
-    """`tree` is HEAD's, or the one to commit with `pending_message`. `learnings` are confirmed paths."""
+    """`tree` is HEAD's, or the one to commit with `pending_message`.
+
+    `learnings` are confirmed paths. `name` names a new branch better than the title would.
+    """
     from donewell.flow.tracking import checked_id, kept_ticket, unread_ticket
 
     ticket = (kept_ticket(repo, checked_id(issue)) or unread_ticket(issue)) if issue else None
     shipment = Shipment(repo, take_snapshot(repo), tree)
     return proposal_for(
-        shipment, report, why=why, message=pending_message, ticket=ticket, learnings=learnings
+        shipment, report, why=why, message=pending_message, ticket=ticket, learnings=learnings, name=name
     )
 
 
@@ -147,6 +151,7 @@ def proposal_for(
     learnings: Collection[str],
     title: str = "",
     branch: str | None = None,
+    name: str = "",
 ) -> Proposal:
     repo, files, history = shipment.repo, shipment.files, shipment.commits_with(message)
     if len(why) > LONGEST_WHY:
@@ -188,7 +193,7 @@ def proposal_for(
         ],
         tree=shipment.tree,
         head=shipment.snapshot.head,
-        destination=_destination(shipment, title, branch),
+        destination=_destination(shipment, f"{title.partition(':')[0]}: {name}" if name else title, branch),
         message=_commit_message(message, title, why, body) if shipment.tree != shipment.head_tree else "",
         caveats=[*([UNVERIFIED] if report and report.verdict == "incomplete" else []), *review.caveats],
         blockers=[*failures, *review.blockers],

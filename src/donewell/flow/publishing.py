@@ -9,7 +9,7 @@ from donewell.flow.item import Item
 from donewell.flow.items import record
 from donewell.flow.ownership import tree_to_commit
 from donewell.flow.proposing import UNVERIFIED, Proposal, Shipment, can_publish, draft_proposal
-from donewell.flow.proposing_publish import check_publishable, enter_branch, publish
+from donewell.flow.proposing_publish import check_publishable, enter_branch, publish, usable_forge
 from donewell.flow.result import Result
 from donewell.gate.engine import Watcher, run_gate
 from donewell.gate.intent import intent_of
@@ -18,6 +18,7 @@ from donewell.gate.wording import describe_findings
 from donewell.project import store
 from donewell.project.change import Change
 from donewell.project.errors import DwError
+from donewell.project.files import write_atomic
 from donewell.project.findings import counted, digest
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot
@@ -35,14 +36,29 @@ def preview(repo: Repo, item: Item, snapshot: Snapshot) -> Result:
     except DwError as error:
         return Result([events.Previewed("", "", f"No pull request is offered: {error}")])
     store.save(_path(repo), proposal)
-    commits = len(Shipment(repo, snapshot, proposal.tree).commits_with(proposal.message))
-    cut = "\n… `dw propose --describe-only` shows the rest." * (len(proposal.body) > _MOST_SHOWN)
+    whole = repo.local_state("item-request.md")
+    write_atomic(whole, f"# {proposal.title}\n\n{proposal.body}\n".encode(errors="replace"))
+    cut = "\n…" * (len(proposal.body) > _MOST_SHOWN)
     text = [f"Its pull request would read:\n\n# {proposal.title}", proposal.body[:_MOST_SHOWN] + cut]
     text += [f"Warning: {warning}" for warning in proposal.warnings]
-    act = f"push {counted(commits, 'commit')} to {proposal.destination}"
-    act += ", replacing commits there" if proposal.destination and proposal.destination.replaces else ""
-    act += "".join(f", although {caveat}" for caveat in proposal.caveats)
-    return Result([events.Previewed(digest(proposal), act, "\n\n".join(text))])
+    text.append(f"That text is also in {whole}. `dw done -m` with another message rewrites it.")
+    return Result([events.Previewed(digest(proposal), _act(repo, proposal, snapshot), "\n\n".join(text))])
+
+
+def _act(repo: Repo, proposal: Proposal, snapshot: Snapshot) -> str:
+    place = proposal.destination
+    assert place
+    commits = counted(len(Shipment(repo, snapshot, proposal.tree).commits_with(proposal.message)), "commit")
+    parts = [
+        f"switch to a new branch, {place.branch}, " * (place.branch != snapshot.branch),
+        f"push {commits} to {place.branch} on {place.push_address}",
+        ", replacing commits there" * bool(place.replaces),
+        f", and open a pull request for {place.base}"
+        if usable_forge(repo, place.remotes)
+        else ", where you would open the pull request yourself",
+        *(f", although {caveat}" for caveat in proposal.caveats),
+    ]
+    return "".join(parts)
 
 
 def fault_of_a_fresh_gate(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher | None) -> str:
@@ -97,6 +113,7 @@ def _draft(repo: Repo, item: Item, snapshot: Snapshot) -> Proposal:
         pending_message=full_message(item, item.gated),
         issue=item.started.ticket,
         learnings=learnings,
+        name=item.started.title,
     )
 
 

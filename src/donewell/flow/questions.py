@@ -74,5 +74,5 @@ def _go(item: Item, gated: Gated) -> Dialog:
     tag, consents = f"[dw go {item.go_code}]", " ".join(consents_needed(gated))
     if not item.preview or not item.preview.proposal:
         return Dialog(f"{question}? {tag}", [label, NOT_YET], consents)
-    question = f"{question}? Publishing would also {item.preview.act}, and open its pull request. {tag}"
+    question = f"{question}? Publishing would also {item.preview.act}. {tag}"
     return Dialog(question, [label, f"{label} and publish", NOT_YET], f"N {consents}".strip())

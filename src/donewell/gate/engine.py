@@ -213,7 +213,7 @@ class _Gate:
         reasons = floor.reasons
         if tier != floor.tier:
             reasons = [
-                f"{'as asked for' if tier > floor.tier else 'set by a person'}, though the diff's is {floor.tier}",
+                f"the diff alone would be {floor.tier}" + (", and a person lowered it" * (tier < floor.tier)),
                 *reasons,
             ]
         return Report(

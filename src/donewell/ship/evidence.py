@@ -19,6 +19,7 @@ _BEFORE_AND_AFTER = {
     "not run": ["could not run", "green"],
     "skipped": ["skipped", "skipped"],
 }
+_WAS_RED = ("proven", "weakly proven")
 _MET = ("proven", "passing")
 _MOST_TESTS = 10
 
@@ -41,10 +42,12 @@ def evidence(material: Material, most: int) -> str:
     criteria = sorted(
         report.criteria, key=lambda trace: trace.state == "proven" and len(report.criteria) > most
     )
+    standings = {name: standing for row in report.checks for name, standing in row.tests.items()}
+    # Beside a test that was red, the other rows of its table say nothing.
+    were_red = {name: standing for name, standing in standings.items() if standing in _WAS_RED}
     tests = [
         [code(name), *_BEFORE_AND_AFTER.get(standing, [standing, ""])]
-        for row in report.checks
-        for name, standing in sorted(row.tests.items(), key=lambda test: test[1] != "proven")
+        for name, standing in sorted((were_red or standings).items(), key=lambda test: test[1] != "proven")
     ]
     parts = [
         f"{verdict} {material.review}".strip(),

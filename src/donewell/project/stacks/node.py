@@ -10,7 +10,7 @@ from donewell.project.stacks.usage.scripts import MANIFEST, fanned_out, manager
 _WEB_FILES = ".js .jsx .mjs .cjs .ts .tsx .mts .vue .svelte .css .scss"
 _FIXING = rf"--fix|--write|--apply(-unsafe)?|--unsafe|--(format|reporter){VALUE}"
 _TESTING = (
-    r"-u|--update(Snapshot|-snapshots)?|--watch(All)?(=\w+)?|--ui|--bail(=\d+| \d+)?|--(no-)?coverage(\S*)"
+    r"-u|--update(Snapshot|-snapshots)?|--watch(All)?(=\w+)?|--ui|--bail(=\d+| \d+)?|--coverage(?!=false)\S*"
     rf"|--passWithNoTests|--(reporters?|outputFile\S*?|test-reporter\S*?){VALUE}"
 )
 _ONLY_SOME = rf"--(changed|onlyChanged)|(-t|--grep|--shard|--project){VALUE}|bench|related"

@@ -21,7 +21,11 @@ def prove(case: Case) -> Judgement | None:
     findings += [found for replay in replays for found in replay.findings()]
     ran = sum(len(replay.outcome.executed) for replay in replays)
     failed = sum(not result.whole_file for replay in replays for result in replay.outcome.failures)
-    summary = counted(ran, "old test") + (f", {failed:,} failing" if failed else "")
+    summary = (
+        counted(ran, "old test")
+        + " on the new code"
+        + (f", {failed:,} of them outdated or broken" if failed else "")
+    )
     return judged(
         "replay", list({found.id: found for found in findings}.values()), summary if replays else ""
     )
