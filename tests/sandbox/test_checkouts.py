@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from donewell.flow.worktrees import add_worktree
-from donewell.sandbox.checkouts import confine, without_git_hooks
+from donewell.flow.worktrees import add_worktree, remove_worktree
+from donewell.sandbox.checkouts import confine
+from donewell.sandbox.git_hooks import without_git_hooks
 from donewell.sandbox.rechecking import Tampered
 from support.projects import append, calculator, fix_halve, row
 from support.repos import Sandbox
@@ -90,10 +91,15 @@ def test_the_gate_and_its_proofs_run_with_no_network_and_no_home(worktree, home,
     assert [row(report, name)["status"] for name in ("test", "red", "coverage")] == ["pass"] * 3
 
 
-def test_git_hooks_are_left_out(box):
+def test_a_confined_worktree_alone_has_no_git_hooks(box, worktree):
     box.write({".git/hooks/pre-commit": "#!/bin/sh\ntouch ran\n"})
     (box.root / ".git/hooks/pre-commit").chmod(0o755)
+    confine(worktree.repo, "bubblewrap")
+
+    assert not (worktree.commit().root / "ran").exists()
     with without_git_hooks():
-        box.commit()
-    assert not (box.root / "ran").exists()
+        assert not (box.commit().root / "ran").exists()
     assert (box.commit().root / "ran").exists()
+    remove_worktree(box.repo, worktree.repo)
+    confine(add_worktree(box.repo, "next"), "bubblewrap")
+    assert box.read(".git/config").count("includeIf") == 1

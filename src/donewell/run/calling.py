@@ -104,6 +104,7 @@ class _Session:
         self.stop = threading.Event()
         self.stopped_for: Failure | None = None
         self.refused: list[str] = []
+        self.refused_at_start = 0  # the host's own calls home, which matter only if it then fails
 
     def run(self, ticket: Ticket) -> Answer:
         try:
@@ -204,6 +205,8 @@ class _Session:
 
     def _look(self, reading: Reading, invocation: Invocation, ticket: Ticket) -> None:
         self.watch(reading)
+        if not reading.turns and not reading.activity:
+            self.refused_at_start = len(self.refused)
         if self.cancel.is_set():
             self._end("cancelled")
         elif not invocation.keeps_limits and not reading.is_finished:
@@ -241,7 +244,7 @@ class _Session:
             is_counted=is_counted,
             turns=reading.turns,
             seconds=finished.seconds,
-            refused=self.refused,
+            refused=self.refused if said else self.refused[self.refused_at_start :],
             log=str(self.folder),
         )
 

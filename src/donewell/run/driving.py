@@ -19,7 +19,8 @@ from donewell.run.dispatching import Dispatcher, out_of_time
 from donewell.run.front import Front, Stop
 from donewell.run.runs import Choices, Run, Taken
 from donewell.sandbox.access import is_inside
-from donewell.sandbox.checkouts import confinement_of, without_git_hooks
+from donewell.sandbox.checkouts import confinement_of
+from donewell.sandbox.git_hooks import without_git_hooks
 
 # What a person may approve when starting, and the step that each stands for. None of them publishes.
 APPROVABLE = {"clarify": "question", "design": "design", "plan": "approval", "go": "go"}

@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -15,6 +15,7 @@ from donewell.project.process import Finished
 from donewell.project.repo import Repo
 from donewell.sandbox import RECORD
 from donewell.sandbox.access import Access
+from donewell.sandbox.git_hooks import switch_hooks_off, switch_hooks_on
 from donewell.sandbox.rechecking import Survey, recheck, survey
 from donewell.sandbox.running import Kind, harmless_variables, run_sandboxed, with_tools
 from donewell.sandbox.toolchains import installation_of
@@ -111,11 +112,13 @@ def confine(
         git_settings=_git_settings(repo),
         at_first=at_first,
     )
+    switch_hooks_off(repo)
     store.save(repo.local_state(RECORD), confinement)
     return confinement
 
 
 def release(repo: Repo) -> None:
+    switch_hooks_on(repo)
     with suppress(FileNotFoundError):
         os.remove(repo.local_state(RECORD))
 
@@ -126,23 +129,6 @@ def confinement_of(repo: Repo) -> Confinement | None:
     if os.path.exists(path) and (not found or found.version != 1):
         raise DwError(f"{path} is damaged, or from a newer Donewell, so nothing runs in this worktree.")
     return found
-
-
-@contextmanager
-def without_git_hooks() -> Iterator[None]:
-    """For the whole process. A hook runs outside the sandbox, and most hooks run files of the worktree."""
-    count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-    settings = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
-    added = {"GIT_CONFIG_COUNT": str(count + len(settings))}
-    for number, (key, value) in enumerate(settings.items(), count):
-        added |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    os.environ.update(added)
-    try:
-        yield
-    finally:
-        for name in added:
-            del os.environ[name]
-        os.environ.update({"GIT_CONFIG_COUNT": str(count)} if count else {})
 
 
 def _caches(packages: Iterable[str]) -> list[str]:

@@ -18,7 +18,8 @@ def invocation(order: Order) -> Invocation:
     name = provider_of(model, "OMP")
     providers = only(read_settings(theirs / "models.yml").get("providers") or {}, re.escape(name))
     unattended = {
-        "retry": (settings.get("retry") or {}) | {"modelFallback": False},  # another model has another bill
+        # It would wait out a rate limit for many minutes, and then turn to a model with another bill.
+        "retry": {"maxRetries": 1, "modelFallback": False},
         "startup": {"checkUpdate": False},
         "marketplace": {"autoUpdate": "off"},
         "disabledProviders": [local for local in ("ollama", "llama.cpp", "lm-studio") if local != name],
@@ -54,10 +55,9 @@ def read(reading: Reading, event: Event) -> None:
     if event["type"] == "tool_execution_start":
         reading.uses(event["toolName"], event["args"])
     elif event["type"] == "message_end" and (message := event["message"])["role"] == "assistant":
-        usage = message["usage"]
-        reading.add_turn(
-            tokens_in(usage, "input", "output", "cacheRead", "cacheWrite"), usage["cost"]["total"]
-        )
+        tokens = tokens_in(message["usage"], "input", "output", "cacheRead", "cacheWrite")
+        if tokens.total or message["stopReason"] != "error":
+            reading.add_turn(tokens, message["usage"]["cost"]["total"])
         reading.reply = "\n".join(block["text"] for block in message["content"] if block["type"] == "text")
         reading.is_finished = message["stopReason"] == "stop"
         reading.error, reading.status = message.get("errorMessage", ""), message.get("errorStatus")
