@@ -21,7 +21,7 @@ _PROGRAMS = (
 
 def find_browser(setting: str | None) -> str:
     if not all(map(importlib.util.find_spec, ("playwright", "axe_playwright_python"))):
-        remedy = "Install Donewell with its `browser` extra, as in `uv tool install 'donewell[browser]'`."
+        remedy = "Install Donewell with its `browser` extra: in its clone, `uv tool install '.[browser]'`."
         raise Unavailable("no-browser", "Playwright is not installed", remedy)
     if path := installed_browser(setting):
         return path
