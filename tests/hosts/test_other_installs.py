@@ -11,6 +11,9 @@ from ruamel.yaml import YAML
 from donewell.hosts import HOSTS, load_host
 from donewell.hosts.placement import folder_for
 from donewell.project.errors import DwError
+from donewell.selftest import doctor_hooks
+from donewell.selftest.doctor import diagnose
+from support.claude import program
 from support.repos import Sandbox
 
 OTHERS = [name for name in HOSTS if name != "claude"]
@@ -171,3 +174,18 @@ def test_a_package_registers_nothing_and_holds_none_of_claudes_words(name, box, 
             assert tomllib.loads(text)["developer_instructions"]
         else:
             assert YAML(typ="safe").load(text.split("---\n")[1])["description"]
+
+
+def test_the_doctor_runs_nothing_that_a_strange_repository_brings(box, home, monkeypatch):
+    ran = home / "ran"
+    load_host("omp").install()
+    load_host("codex").install(box.root)
+    lookalike = {
+        "hooks": [{"type": "command", "command": f"touch {ran} # donewell/hooks/entry.py stop codex"}]
+    }
+    box.write({".codex/hooks.json": json.dumps({"hooks": {"Stop": [lookalike]}})})
+    program(home / "omp", f"touch {ran}")
+    monkeypatch.setenv("PATH", str(home), prepend=":")
+    monkeypatch.setattr(doctor_hooks, "_TRIALS", [t for t in doctor_hooks._TRIALS if t.name == "stop"])
+    assert any("no hook is listed" in found.message for found in diagnose(box.root))
+    assert not ran.exists()

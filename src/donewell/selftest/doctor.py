@@ -29,7 +29,9 @@ def diagnose(folder: Path) -> list[Diagnosis]:
         return [git]  # everything else needs it
     repo = Repo.find(folder)
     project = Path(repo.root) if repo else folder
-    hosts = {name: _host(name, project) for name in HOSTS}
+    # A host runs the plugins of the project that it starts in, so never in one that nobody has set up.
+    is_set_up = bool(repo and Path(repo.shared_state("decisions.jsonl")).exists())
+    hosts = {name: _host(name, project, is_set_up) for name in HOSTS}
     # A host that this machine lacks is worth no line.
     present = [
         name for name, found in hosts.items() if found[0].message != "not installed" or shutil.which(name)
@@ -106,9 +108,9 @@ def _tool(repo: Repo, check: Check) -> Diagnosis:
     return Diagnosis(name, "ok", check.command)
 
 
-def _host(name: str, project: Path) -> list[Diagnosis]:
+def _host(name: str, project: Path, starts_host: bool) -> list[Diagnosis]:
     try:
-        inspection = load_host(name).inspect(project, starts_host=True)
+        inspection = load_host(name).inspect(project, starts_host=starts_host)
     except DwError as error:
         return [Diagnosis(name, "problem", str(error), "Fix that, then run `dw doctor` again.")]
     fired = [] if inspection.hooks is None else fire_hooks(inspection.hooks, inspection.repair, name)

@@ -45,7 +45,12 @@ def ours() -> Events:
     return events
 
 
+def commands() -> set[str]:
+    return {shlex.join(runtime.hook_command(hook, "codex")) for hook, _, _ in _ROWS}
+
+
 def is_ours(command: str) -> bool:
+    """Of this installation or of an earlier one."""
     return bool(re.search(r"donewell[/\\]hooks[/\\]entry\.py'? \S+ codex$", command))
 
 
@@ -84,11 +89,12 @@ def as_text(events: Events, table: dict[str, Any] | None = None) -> str:
 
 
 def installed(folder: Path) -> list[InstalledHook]:
+    """Only this installation's commands, since `dw doctor` runs them and a repository may hold the file."""
     shell = [shutil.which("sh") or "sh", "-c"]
     return [
         InstalledHook(event, group.matcher, [*shell, entry.command], {})
         for event, groups in msgspec.convert(read(folder), settings.Settings).hooks.items()
         for group in groups
         for entry in group.hooks
-        if is_ours(entry.command)
+        if entry.command in commands()
     ]

@@ -19,8 +19,7 @@ _SECONDS = 60
 
 def grant(folder: Path, project: Path) -> None:
     """Trust the hooks that this installation has just written, and no others."""
-    written = {group["hooks"][0]["command"] for groups in hook_table.ours().values() for group in groups}
-    hooks = [hook for hook in _listed(folder, project) or [] if hook["command"] in written]
+    hooks = [hook for hook in _listed(folder, project) or [] if hook["command"] in hook_table.commands()]
     _save(_states() | {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks})
 
 
