@@ -31,7 +31,7 @@ def walls_hold(kind):
             "A_TOKEN": "planted",
             "PATH": f"{home}/.local/bin:{os.environ['PATH']}",
         }
-        access = Access(write=[str(work)], read=[str(work / ".git")], hide=[str(work / "hidden")])
+        access = Access(write=[str(work)], read=[str(work), str(work / ".git")], hide=[str(work / "hidden")])
         online, refused = access | Access(addresses=[listed.address]), []
 
         def output(command, access=access):
@@ -86,6 +86,19 @@ def test_the_walls_hold(kind, monkeypatch):
         child.start()
         child.join()
         assert child.exitcode == 0
+
+
+def test_sandbox_runtime_refuses_a_path_that_it_would_misread(box, tmp_path):
+    with pytest.raises(DwError, match="as a pattern"):
+        run_sandboxed(
+            "sandbox-runtime",
+            ":",
+            Access(write=[str(box.root)]),
+            cwd=box.root,
+            environment={},
+            log=tmp_path / "log",
+            seconds=9,
+        )
 
 
 def test_with_no_sandbox_the_way_forward_is_named(monkeypatch):

@@ -62,7 +62,7 @@ class RunDisplay:
             self._calls = {speaker: (reading, time.monotonic())} | self._calls
             if sys.stderr.isatty():
                 self._begin_live()
-            elif reading.activity != self._last_said.get(speaker, ""):
+            elif reading.activity not in ("", self._last_said.get(speaker)):
                 self._last_said[speaker] = reading.activity
                 self._say(f"  {speaker}: {self._activity(reading)}")
 

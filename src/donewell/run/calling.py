@@ -244,7 +244,7 @@ class _Session:
             is_counted=is_counted,
             turns=reading.turns,
             seconds=finished.seconds,
-            refused=self.refused if said else self.refused[self.refused_at_start :],
+            refused=self.refused[0 if failure == "host" else self.refused_at_start :],
             log=str(self.folder),
         )
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from donewell.project.errors import DwError
 from donewell.sandbox.access import Access, is_inside, real_paths
 from donewell.sandbox.addresses import parse_address
 from donewell.sandbox.toolchains import installation_of
@@ -38,13 +39,16 @@ def enclose(command: str, access: Access, cwd: str, folder: Path, refused: list[
     readable = real_paths([*access.read, *access.stand_ins, *installation_of(program)])
     hidden = real_paths(access.hide)
     private = real_paths([*_PRIVATE, str(Path.home()), tempfile.gettempdir(), *access.blank])
+    not_writable = [path for path in (*readable, *hidden) if path not in writable]
+    if odd := [path for path in (*private, *readable, *writable, *hidden) if set(path) & set("*?[]")]:
+        raise DwError(f"sandbox-runtime would read {odd[0]} as a pattern. Use a path without * ? [ or ].")
     settings = {
         "network": {"allowedDomains": [str(address) for address in addresses], "deniedDomains": []},
         "filesystem": {
             "denyRead": [*private, *hidden],
             "allowRead": [*(path for path in readable if path not in hidden), *writable],
             "allowWrite": writable,
-            "denyWrite": [path for path in (*readable, *hidden) if is_inside(path, writable)],
+            "denyWrite": [path for path in not_writable if is_inside(path, writable)],
         },
     }
     (folder / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
