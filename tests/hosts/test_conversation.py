@@ -176,12 +176,9 @@ def test_setup_does_not_blame_the_agent_for_the_persons_unfinished_work(claude, 
     script = [shell("dw init"), shell("dw init --yes"), shell("dw gate"), say("Your edit breaks a test.")]
     with claude.interactive(script) as (terminal, model):
         terminal.submit("/dw:setup")
-        terminal.wait_for("a person's decision")
-        assert "pytest" in model.results()[0]
-        assert not (box.root / ".dev-workflows.toml").exists()
-        terminal.press(ENTER)
         terminal.wait_for("Your edit breaks a test.")
         terminal.submit("Thanks")
         terminal.wait_for(lambda: model.saw("Thanks"))
+    assert "pytest" in model.results()[0]
     assert "test_add" in model.results()[2]
     assert not model.saw("Donewell: this change has")

@@ -16,11 +16,10 @@ from donewell.project.errors import DwError
 from donewell.project.models_config import ModelSettings
 from donewell.project.role_models import for_subagent
 
-# What only Claude Code has: a plugin root, a dialog that hooks can read, a prompt before `dw init --yes`.
+# What only Claude Code has: a plugin root, and a dialog that hooks can read.
 _REWORDED = {
     r".*\$\{CLAUDE_PLUGIN_ROOT\}.*\n": "",
     r" and you have no dialog to ask them in": "",
-    r"The host asks them to confirm,": "Ask them to confirm first,",
 }
 
 
