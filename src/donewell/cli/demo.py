@@ -9,7 +9,7 @@ from typing import TextIO
 from donewell.cli.output import print_json
 from donewell.cli.progress import coloured, gate_display
 from donewell.flow.items import current_item
-from donewell.gate.engine import Watcher
+from donewell.gate.verdict import Watcher
 from donewell.gate.wording import describe_row
 from donewell.project.repo import Repo
 from donewell.selftest.demo import Outcome, Scene, run_demo

@@ -1,6 +1,8 @@
 """Picks the subcommand, loads only its module, and turns errors into exit codes."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -61,6 +63,9 @@ COMMANDS = {
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    # Loading modules makes many objects and no garbage. Collecting it, then and at exit, costs a tenth.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a file name need not be valid text

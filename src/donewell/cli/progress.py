@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
-from donewell.gate.engine import Watcher
-from donewell.gate.verdict import Report, Row
+from donewell.gate.verdict import Report, Row, Watcher
 from donewell.gate.wording import describe_report, printable, timing
 
 if TYPE_CHECKING:

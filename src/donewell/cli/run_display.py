@@ -16,7 +16,7 @@ from donewell.cli.spending import clear
 from donewell.flow.presence import at_terminal
 from donewell.flow.steps import Step
 from donewell.flow.work import Progress
-from donewell.gate.engine import Watcher
+from donewell.gate.verdict import Watcher
 from donewell.hosts.unattended.contract import Reading
 from donewell.models.spending import Call, Decision, Ledger
 from donewell.project import consent

@@ -1,9 +1,10 @@
 """A spec is a folder of documents, and a plan may take its criteria from one."""
 
 import os
+import re
 
 from donewell.documents.model import Criterion, Document
-from donewell.documents.paths import documents_in, follow, kind_by_name, on_disk
+from donewell.documents.paths import documents_in, follow, kind_by_name, on_disk, stem
 from donewell.documents.reading import read_document
 from donewell.project.repo import Repo
 
@@ -28,6 +29,12 @@ def spec_documents(repo: Repo | None, spec: str) -> list[Document]:
 def linked_spec(repo: Repo | None, plan: Document) -> list[Document]:
     spec = follow(repo, plan.path, plan.field("spec")) if plan.field("spec") else None
     return spec_documents(repo, spec) if spec else []
+
+
+def plan_key(plan: Document) -> str:
+    """What a comment calls the plan. It always has a hyphen, which no word of prose has before `AC1`."""
+    name = re.sub(r"[^\w.]+", "-", plan.field("item") or stem(os.path.basename(plan.path))).strip("-")
+    return name if "-" in name else f"{name}-plan"
 
 
 def plan_criteria(repo: Repo | None, plan: Document) -> list[Criterion]:

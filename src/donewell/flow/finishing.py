@@ -11,9 +11,9 @@ from donewell.flow.item import Item
 from donewell.flow.messages import message_from_ask
 from donewell.flow.ownership import has_code, persons_files_needed
 from donewell.flow.result import Result, not_yet, refused
-from donewell.gate.engine import Watcher, run_gate
+from donewell.gate.engine import run_gate
 from donewell.gate.intent import intent_of
-from donewell.gate.verdict import Report
+from donewell.gate.verdict import Report, Watcher
 from donewell.gate.wording import describe_findings
 from donewell.project import store
 from donewell.project.change import Change

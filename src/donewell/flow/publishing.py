@@ -11,9 +11,10 @@ from donewell.flow.ownership import tree_to_commit
 from donewell.flow.proposing import UNVERIFIED, Proposal, Shipment, can_publish, draft_proposal
 from donewell.flow.proposing_publish import check_publishable, enter_branch, publish, usable_forge
 from donewell.flow.result import Result
-from donewell.gate.engine import Watcher, run_gate
+from donewell.gate.engine import run_gate
 from donewell.gate.intent import intent_of
 from donewell.gate.subject import Request
+from donewell.gate.verdict import Watcher
 from donewell.gate.wording import describe_findings
 from donewell.project import store
 from donewell.project.change import Change

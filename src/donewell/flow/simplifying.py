@@ -4,9 +4,10 @@ import msgspec
 from msgspec.structs import replace
 
 from donewell.flow.gating import request_for
-from donewell.gate.engine import Watcher, run_gate
+from donewell.gate.engine import run_gate
 from donewell.gate.proofs.replay.tree import runner_settings
 from donewell.gate.trial import open_trial
+from donewell.gate.verdict import Watcher
 from donewell.gate.wording import describe_findings
 from donewell.project import store
 from donewell.project.base import Base

@@ -10,8 +10,7 @@ from donewell.flow.items import current_item, one_at_a_time, open_item, record, 
 from donewell.flow.messages import checked_message
 from donewell.flow.result import Result
 from donewell.flow.steps import Step, next_step, row_for
-from donewell.gate.engine import Watcher
-from donewell.gate.verdict import EXIT_CODES, Report
+from donewell.gate.verdict import EXIT_CODES, Report, Watcher
 from donewell.project.errors import DwError
 from donewell.project.files import write_json
 from donewell.project.repo import Repo

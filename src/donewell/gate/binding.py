@@ -3,13 +3,10 @@
 The comment travels with its test through renames, squashes and clones. In a new test a bare `AC1` will do.
 """
 
-import os
 import re
 from itertools import takewhile
 from typing import NamedTuple
 
-from donewell.documents.model import Document
-from donewell.documents.paths import stem
 from donewell.documents.text import numbered
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.model import Test
@@ -21,12 +18,6 @@ _ABOVE_A_TEST = ("#", "//", "/*", "*", "@")
 class Mark(NamedTuple):
     plan: str  # empty when the comment names none
     criterion: str
-
-
-def plan_key(plan: Document) -> str:
-    """What a comment calls the plan. It always has a hyphen, which no word of prose has before `AC1`."""
-    name = re.sub(r"[^\w.]+", "-", plan.field("item") or stem(os.path.basename(plan.path))).strip("-")
-    return name if "-" in name else f"{name}-plan"
 
 
 def marks_of(test: Test) -> set[Mark]:

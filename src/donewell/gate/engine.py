@@ -15,7 +15,7 @@ from donewell.gate.receipts import Receipts, engine_version
 from donewell.gate.stillness import disturbances
 from donewell.gate.subject import Request, Subject
 from donewell.gate.tiers import Floor
-from donewell.gate.verdict import Judgement, Report, Row, gap, in_reading_order, status_of
+from donewell.gate.verdict import Judgement, Report, Row, Watcher, gap, in_reading_order, status_of
 from donewell.gate.waivers import Waivers
 from donewell.gate.workers import Workers
 from donewell.project import store
@@ -26,15 +26,6 @@ from donewell.project.repo import Repo
 
 if TYPE_CHECKING:
     from donewell.gate.lab import Lab
-
-
-class Watcher:
-    """Is told of a gate's progress. This one shows nothing."""
-
-    def waiting(self) -> None:
-        """Another gate is running in this working tree."""
-
-    def update(self, row: Row) -> None: ...
 
 
 def run_gate(repo: Repo, request: Request, watcher: Watcher | None = None) -> Report:

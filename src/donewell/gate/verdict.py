@@ -83,6 +83,15 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
         return [item for item in self.findings if item.rule.startswith("incomplete/")]
 
 
+class Watcher:
+    """Is told of a gate's progress. This one shows nothing."""
+
+    def waiting(self) -> None:
+        """Another gate is running in this working tree."""
+
+    def update(self, row: Row) -> None: ...
+
+
 def judged(name: str, findings: list[Finding], summary: str = "", log: str | None = None) -> Judgement:
     """A judgement whose status follows from its findings."""
     return Judgement(Row(name=name, status=status_of(findings), summary=summary, log=log), findings)

@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 
 from donewell.flow.steps import Step
 from donewell.flow.work import Progress
-from donewell.gate.engine import Watcher
+from donewell.gate.verdict import Watcher
 from donewell.hosts.unattended.contract import Reading
 from donewell.models.spending import Call, Decision, Ledger
 from donewell.run.answers import Failure

@@ -16,7 +16,7 @@ from donewell.flow.replying import brief_for_role, take_reply
 from donewell.flow.starting import start
 from donewell.flow.steps import Step
 from donewell.flow.work import Progress
-from donewell.gate.engine import Watcher
+from donewell.gate.verdict import Watcher
 from donewell.project.config import CONFIG_NAME
 from donewell.project.errors import DwError
 from donewell.project.process import quote

@@ -7,7 +7,7 @@ from donewell import kit
 from donewell.documents.grammar import DECISIONS, EXCLUSIONS
 from donewell.documents.model import Document, Unit
 from donewell.documents.reading import read_document
-from donewell.documents.specs import plan_criteria
+from donewell.documents.specs import plan_criteria, plan_key
 from donewell.documents.text import shortened
 from donewell.flow.briefs import render
 from donewell.flow.build.audit import to_be_judged
@@ -15,9 +15,6 @@ from donewell.flow.build.papers import papers_of
 from donewell.flow.build.report import FORM
 from donewell.flow.build.workplaces import open_workplace
 from donewell.flow.item import Item
-from donewell.gate.binding import plan_key
-from donewell.gate.syntax import READERS
-from donewell.gate.syntax.signatures import signatures_in
 from donewell.project.change import Change
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
@@ -90,10 +87,10 @@ def _workplace(repo: Repo, item: Item, role: str) -> str:
 
 
 def _pictures(repo: Repo, folder: str) -> str:
-    found = sorted(repo.relative(path) for path in Path(repo.root, folder).glob("*/screenshot*.png"))
+    found = sorted(repo.relative(path) for path in Path(repo.root, folder).glob("*/*.png"))
     if not found:
         return "No browser could show the app, so judge from the source, and say so in your review."
-    return f"Look at these pictures: {', '.join(found)}. Beside them are `dom.html` and `browse.json`."
+    return f"Look at these pictures: {listing(found, 12)}. Beside them are `dom.html` and `browse.json`."
 
 
 def _excerpt(plan: Document, *names: str) -> str:
@@ -103,6 +100,9 @@ def _excerpt(plan: Document, *names: str) -> str:
 
 def _signatures(repo: Repo, unit: Unit) -> str:
     """With their docs if there is room."""
+    from donewell.gate.syntax import READERS
+    from donewell.gate.syntax.signatures import signatures_in
+
     paths = [path for path in unit.files if kind_of(path) == "source" and language_of(path) in READERS]
     files = {path: full for path in paths if os.path.isfile(full := os.path.join(repo.root, path))}
     for with_docs in (True, False):

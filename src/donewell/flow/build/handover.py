@@ -13,9 +13,9 @@ from donewell.flow.guard_policy import policy_here
 from donewell.flow.item import Item
 from donewell.flow.result import Result, not_yet
 from donewell.flow.stages import NOTES, UnitStep
-from donewell.gate.engine import Watcher
 from donewell.gate.proofs.replay.tree import runner_settings, tests_of_base
 from donewell.gate.syntax import with_tests_of
+from donewell.gate.verdict import Watcher
 from donewell.guard.sensitive import is_regenerable
 from donewell.project.change import ChangedFile
 from donewell.project.findings import listing

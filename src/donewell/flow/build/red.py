@@ -4,9 +4,8 @@ import difflib
 import re
 
 from donewell.documents.model import Unit
-from donewell.documents.specs import plan_criteria
+from donewell.documents.specs import plan_criteria, plan_key
 from donewell.flow.units.proving import Prover
-from donewell.gate.binding import plan_key
 from donewell.gate.outcome import TestResult
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.model import Test

@@ -7,7 +7,7 @@ from donewell.flow.item import Item
 from donewell.flow.result import Result
 from donewell.flow.units.commits import plan_start
 from donewell.flow.units.proving import verify_units
-from donewell.gate.engine import Watcher
+from donewell.gate.verdict import Watcher
 from donewell.project.base import choose_base
 from donewell.project.committing import refuse_during_git_operation
 from donewell.project.findings import listing

@@ -13,10 +13,10 @@ from donewell.flow.gating import item_request
 from donewell.flow.item import Item
 from donewell.flow.result import Result, refused
 from donewell.flow.units.proving import Prover, open_prover
-from donewell.gate.engine import Watcher, run_gate
+from donewell.gate.engine import run_gate
 from donewell.gate.proofs.replay.tree import runner_settings
 from donewell.gate.subject import Request
-from donewell.gate.verdict import Report
+from donewell.gate.verdict import Report, Watcher
 from donewell.gate.wording import describe_findings
 from donewell.project.change import Change
 from donewell.project.findings import Finding

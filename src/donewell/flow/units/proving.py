@@ -7,16 +7,16 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from donewell.documents.model import Document, Unit
-from donewell.documents.specs import plan_criteria
+from donewell.documents.specs import plan_criteria, plan_key
 from donewell.flow.units.commits import plan_start, unit_commits
 from donewell.flow.units.progress import Proof, keep_evidence
 from donewell.flow.verify_guard import objection_to
-from donewell.gate.binding import plan_key
-from donewell.gate.engine import Watcher, run_gate
+from donewell.gate.engine import run_gate
 from donewell.gate.outcome import Outcome
 from donewell.gate.subject import Request
 from donewell.gate.syntax.model import Test
 from donewell.gate.trial import Trial, failed, open_trial, passed, succeeded
+from donewell.gate.verdict import Watcher
 from donewell.project.base import Base
 from donewell.project.findings import listing
 from donewell.project.policy import contains

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from donewell.documents.model import Criterion, Document
 from donewell.documents.paths import kind_by_folder
 from donewell.documents.reading import read_document
-from donewell.documents.specs import plan_criteria
-from donewell.gate.binding import Mark, marks_of, plan_key
+from donewell.documents.specs import plan_criteria, plan_key
+from donewell.gate.binding import Mark, marks_of
 from donewell.gate.browsing.proving import StepsTests
 from donewell.gate.proofs.case import Case
 from donewell.gate.proofs.replay.side import Results
