@@ -7,7 +7,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 VENV := .venv/installed
 TOOLS_PATH := $$PWD/.tools/node_modules/.bin:$$PATH:$$PWD/.tools/go/bin:$$PWD/.tools/cargo/bin:$$PWD/.tools/gh/bin:$$PWD/.tools/glab/bin:$$PWD/.tools/bwrap/bin:$$PWD/.tools/socat/bin:$$PWD/.tools/rg/bin
 
-.PHONY: demo test test-hosts lint plugin requirements
+.PHONY: demo test test-hosts lint docs plugin requirements
 
 demo: $(VENV)
 	@$(BIN)/dw demo
@@ -26,6 +26,10 @@ lint: $(VENV)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# After a change to a command's options.
+docs: $(VENV)
+	$(BIN)/python -X utf8 -m donewell.cli.reference > docs/commands.md
 
 # After a change to the version, the dependencies, the roles or the hook table.
 plugin: $(VENV)
