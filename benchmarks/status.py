@@ -7,8 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from donewell.flow import backlog, events
+from donewell.flow import events
 from donewell.flow.items import open_item, record
+from donewell.flow.parallel import backlog
 from donewell.flow.starting import start
 from donewell.project.repo import Repo
 from donewell.selftest.demo import example_repository

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from donewell.flow import backlog
-from donewell.flow.backlog_file import BacklogFile, key_of
-from donewell.flow.numbering import Numbers
-from donewell.flow.renumbering import renumber
+from donewell.flow.parallel import backlog
+from donewell.flow.parallel.backlog_file import BacklogFile, key_of
+from donewell.flow.parallel.numbering import Numbers
+from donewell.flow.parallel.renumbering import renumber
 from donewell.flow.starting import start
 from donewell.flow.steps import next_step
 from donewell.flow.worktrees import items_in_flight

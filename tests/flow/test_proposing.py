@@ -8,7 +8,7 @@ import pytest
 
 from donewell.cli.main import main
 from donewell.flow import person
-from donewell.flow.proposing import can_publish
+from donewell.flow.proposing.proposal import can_publish
 from donewell.gate.engine import run_gate
 from donewell.gate.subject import Request
 from donewell.project import consent

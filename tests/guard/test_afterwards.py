@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from donewell.flow.lanes_watch import MOST_REFUSALS
+from donewell.flow.lanes.watch import MOST_REFUSALS
 from donewell.hosts import load_host
 from donewell.hosts.package import write_package
 from support.claude import Claude

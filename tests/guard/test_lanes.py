@@ -3,7 +3,7 @@ import json
 import pytest
 import tomlkit
 
-from donewell.flow.lanes import propose_lanes
+from donewell.flow.lanes.layout import propose_lanes
 from donewell.guard.roles import DEFAULT_LANES, includes
 from donewell.hosts.runtime import role_files
 from donewell.project.errors import DwError

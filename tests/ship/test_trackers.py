@@ -5,11 +5,11 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from donewell.flow import tracking
-from donewell.flow.proposing import draft_proposal
-from donewell.flow.proposing_publish import publish
-from donewell.flow.proposing_wishes import Drafting, Wishes
-from donewell.flow.tracking_criteria import Pairing, Synced, sync_criteria
+from donewell.flow.proposing.proposal import draft_proposal
+from donewell.flow.proposing.publish import publish
+from donewell.flow.proposing.wishes import Drafting, Wishes
+from donewell.flow.tracking import tickets
+from donewell.flow.tracking.criteria import Pairing, Synced, sync_criteria
 from donewell.gate.engine import run_gate
 from donewell.gate.subject import Request
 from donewell.project import decisions
@@ -40,7 +40,7 @@ def only(*kinds):
 
 
 def criteria(box, service):
-    return tracking.look_up(box.repo, service.id).ticket.criteria
+    return tickets.look_up(box.repo, service.id).ticket.criteria
 
 
 def write_plan(box, *texts):
@@ -57,21 +57,21 @@ def sync(box, service, answer=None):
 
 
 def test_a_ticket_is_read_as_an_ask_by_id_or_url(service, box):
-    ticket = tracking.ticket_as_ask(box.repo, service.id.lower())
+    ticket = tickets.ticket_as_ask(box.repo, service.id.lower())
 
     assert (ticket.id, ticket.title, ticket.url) == (service.id, TITLE, service.url)
     assert ticket.criteria == [Criterion(text, False) for text in CRITERIA]
     assert f"> {INTRO}" in ticket.ask
-    assert tracking.ticket_as_ask(box.repo, f" {service.url}?x=1\n") == ticket
-    assert tracking.ticket_as_ask(box.repo, f"fix {service.id} today") is None
+    assert tickets.ticket_as_ask(box.repo, f" {service.url}?x=1\n") == ticket
+    assert tickets.ticket_as_ask(box.repo, f"fix {service.id} today") is None
     with pytest.raises(DwError, match="that URL is not on"):
-        tracking.ticket_as_ask(box.repo, service.url.replace("acme", "other"))
+        tickets.ticket_as_ask(box.repo, service.url.replace("acme", "other"))
     with pytest.raises(DwError, match="Check the ticket's id"):
-        tracking.ticket_as_ask(box.repo, service.id.replace("7", "8"))
+        tickets.ticket_as_ask(box.repo, service.id.replace("7", "8"))
 
 
 def test_edits_touch_only_the_criteria(service, box):
-    with tracking.tracker_for(box.repo, service.id) as tracker:
+    with tickets.tracker_for(box.repo, service.id) as tracker:
         tracker.edit_criteria(
             service.id, [Edit(HEADER, HEADER, tick=True), Edit(QUOTES, "Quotes"), Edit(None, "Ends")]
         )
@@ -96,20 +96,20 @@ def test_a_ticket_without_a_description_gets_criteria(service, box):
 def test_a_ticket_only_moves_forwards(service, box):
     seen = []
     for status in ("review", "started", "done", "review"):
-        assert tracking.tell_tracker(box.repo, service.id, status) == ""
+        assert tickets.tell_tracker(box.repo, service.id, status) == ""
         seen.append(service.state)
     assert seen == ["In Review", "In Review", "Done", "Done"]
 
 
 def test_news_is_posted_once_whatever_page_it_is_on_and_if_an_answer_is_lost(service, box):
     service.comments += ["one", f"See {LINK}2", "three", "four"]
-    news = tracking.News(link=LINK, deviations=["U1: used <b>tabs</b> for @all\n/close"], met=[QUOTES])
+    news = tickets.News(link=LINK, deviations=["U1: used <b>tabs</b> for @all\n/close"], met=[QUOTES])
     service.loses_answer = True
 
-    assert "Nothing is lost" in tracking.send_news(box.repo, service.id, news)
-    assert tracking.deliver(box.repo, service.id) == ""
+    assert "Nothing is lost" in tickets.send_news(box.repo, service.id, news)
+    assert tickets.deliver(box.repo, service.id) == ""
     assert (
-        tracking.send_news(box.repo, service.id, replace(news, deviations=[*news.deviations, "U2: more"]))
+        tickets.send_news(box.repo, service.id, replace(news, deviations=[*news.deviations, "U2: more"]))
         == ""
     )
 
@@ -122,28 +122,28 @@ def test_news_is_posted_once_whatever_page_it_is_on_and_if_an_answer_is_lost(ser
 @pytest.mark.parametrize(("status", "cause"), [(401, "Check "), (429, "rate limit"), (500, "answered 500")])
 def test_a_refusal_is_a_warning_and_loses_nothing(service, box, status, cause):
     service.faults += [(status, {"Retry-After": "600"} if status == 429 else {})] * 3
-    warning = tracking.tell_tracker(box.repo, service.id, "started")
+    warning = tickets.tell_tracker(box.repo, service.id, "started")
 
     assert cause in warning and service.token not in warning and service.state == "Todo"
     assert not any(service.token in path.read_text() for path in (box.root / ".git").rglob("*.json"))
     service.faults.clear()
-    assert tracking.deliver(box.repo, service.id) == ""
-    assert service.state == "In Progress" and not tracking.records(box.repo)[0].waiting
+    assert tickets.deliver(box.repo, service.id) == ""
+    assert service.state == "In Progress" and not tickets.records(box.repo)[0].waiting
 
 
 def test_a_passing_fault_is_retried_and_a_redirect_is_not_followed(service, box):
     service.faults.append((503, {"Retry-After": "1"}))
-    assert tracking.look_up(box.repo, service.id).warning == ""
+    assert tickets.look_up(box.repo, service.id).warning == ""
     with Forge() as elsewhere:
         service.faults.append((302, {"Location": elsewhere.address}))
-        assert "302" in tracking.look_up(box.repo, service.id).warning and not elsewhere.asked
+        assert "302" in tickets.look_up(box.repo, service.id).warning and not elsewhere.asked
 
 
 def test_without_a_token_the_copy_kept_here_serves(service, box, monkeypatch):
-    ticket = tracking.ticket_as_ask(box.repo, service.id)
+    ticket = tickets.ticket_as_ask(box.repo, service.id)
     for name in service.variables:
         monkeypatch.delenv(name)
-    found = tracking.look_up(box.repo, service.id)
+    found = tickets.look_up(box.repo, service.id)
     assert found.ticket == ticket and "in the environment" in found.warning
 
 
@@ -199,7 +199,7 @@ def test_only_a_person_connects_and_sync_sends_what_waited(service, box):
     connect = ("tracker", "connect", "linear", "--api", service.address)
     assert box.dw(*connect).returncode == 3
     assert box.dw("tracker", "give", "ABC-7", "--title", "Export", input="Text").returncode == 0
-    assert (tracking.ticket_as_ask(box.repo, "ABC-7").title, service.asked) == ("Export", [])
+    assert (tickets.ticket_as_ask(box.repo, "ABC-7").title, service.asked) == ("Export", [])
 
     assert box.person("approve").returncode == box.dw(*connect).returncode == 0
     assert box.dw("tracker", "move", "abc-7", "started", env={"LINEAR_API_KEY": "old"}).returncode == 3
@@ -222,4 +222,4 @@ def test_a_proposal_names_the_branchs_ticket_and_an_outage_loses_nothing(service
     published = publish(box.repo, draft_proposal(box.repo, tree=report.tree, report=report, issue=service.id))
 
     assert "Nothing is lost" in published.notes[-1] and not service.comments
-    assert tracking.deliver(box.repo, service.id) == "" and "U1: shorter" in str(service.comments)
+    assert tickets.deliver(box.repo, service.id) == "" and "U1: shorter" in str(service.comments)

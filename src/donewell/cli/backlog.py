@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator
 
 from donewell.cli.output import print_json
-from donewell.flow import backlog
-from donewell.flow.backlog_view import Overview, headline, overview
-from donewell.flow.numbering import Numbers
+from donewell.flow.parallel import backlog
+from donewell.flow.parallel.backlog_view import Overview, headline, overview
+from donewell.flow.parallel.numbering import Numbers
 from donewell.project.errors import DwError
 from donewell.project.findings import counted
 from donewell.project.repo import Repo
@@ -63,7 +63,7 @@ def _list(repo: Repo, words: list[str]) -> Answer:
 
 
 def _renumber(repo: Repo, words: list[str]) -> Answer:
-    from donewell.flow.renumbering import renumber
+    from donewell.flow.parallel.renumbering import renumber
 
     old = " ".join(words)
     new, paths = renumber(repo, old)

@@ -63,7 +63,7 @@ def new_options(parser: argparse.ArgumentParser) -> None:
 def _name_for_spec(repo: Repo, title: str) -> str:
     """Specs and work items share their numbers."""
     from donewell.documents.creating import slug
-    from donewell.flow.numbering import Numbers, numbers_locked
+    from donewell.flow.parallel.numbering import Numbers, numbers_locked
     from donewell.project.secrets import scrub
 
     with numbers_locked(repo):

@@ -5,7 +5,7 @@ import os
 import sys
 
 from donewell.cli.output import print_json
-from donewell.flow.guard_answers import Answers
+from donewell.flow.lanes.answers import Answers
 from donewell.guard.case import Case, ToolCall
 from donewell.guard.judge import judge
 from donewell.guard.paths import readable
@@ -71,7 +71,7 @@ def _case_for(command: str, role: str) -> Case:
     repo = Repo.find(cwd)
     policy = compiled_policy(repo, cwd, for_role=bool(role)) if repo else GuardPolicy()
     if not policy:
-        from donewell.flow.guard_policy import compile_policy
+        from donewell.flow.lanes.policy import compile_policy
 
         policy = compile_policy(Repo.around(cwd), cwd)
     if policy.fault:
@@ -91,7 +91,7 @@ def _print_rows(rows: list[tuple[str, str]]) -> None:
 
 
 def _undo(options: argparse.Namespace) -> int:
-    from donewell.flow.lanes_watch import undo_strays
+    from donewell.flow.lanes.watch import undo_strays
     from donewell.project.findings import listing
 
     paths, ref = undo_strays(Repo.around(os.getcwd()), options.subject)

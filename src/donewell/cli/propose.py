@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from donewell.cli.output import print_json
 from donewell.flow.messages import checked_message
-from donewell.flow.proposing import Proposal
-from donewell.flow.proposing_wishes import Drafting, Wishes
+from donewell.flow.proposing.proposal import Proposal
+from donewell.flow.proposing.wishes import Drafting, Wishes
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
 from donewell.project.terminal import printable
 from donewell.ship.compose import LONGEST_WHY
 
 if TYPE_CHECKING:
-    from donewell.flow.proposing_alone import Outcome
+    from donewell.flow.proposing.alone import Outcome
     from donewell.gate.subject import Request
     from donewell.gate.verdict import Report
     from donewell.project.consent import Offer
@@ -56,7 +56,7 @@ def _propose(repo: Repo, wishes: Wishes, options: argparse.Namespace) -> int:
     from msgspec.structs import replace
 
     from donewell.flow.presence import at_terminal
-    from donewell.flow.proposing_alone import propose
+    from donewell.flow.proposing.alone import propose
     from donewell.ship.pushing import NotPublished
 
     terminal = _Terminal(repo, options)

@@ -15,7 +15,7 @@ from donewell.project.terminal import printable
 from donewell.review.wording import describe_ledger, describe_merged, describe_remarks
 
 if TYPE_CHECKING:
-    from donewell.flow.reviewing_replies import Result
+    from donewell.flow.reviewing.replies import Result
     from donewell.review.sitting import Sitting
 
 _USAGE = """\
@@ -69,7 +69,7 @@ def show(options: argparse.Namespace, facts: dict[str, object], *parts: str) -> 
 
 
 def _open(options: argparse.Namespace, words: list[str]) -> int:
-    from donewell.flow.reviewing import open_review
+    from donewell.flow.reviewing.alone import open_review
 
     repo = Repo.around(os.getcwd())
     sitting = open_review(repo, " ".join(words).strip(), persist=options.persist)
@@ -85,7 +85,7 @@ def _open(options: argparse.Namespace, words: list[str]) -> int:
 
 def _open_plan(options: argparse.Namespace, words: list[str]) -> int:
     from donewell.cli.recall import from_root
-    from donewell.flow.reviewing import open_plan_review
+    from donewell.flow.reviewing.alone import open_plan_review
 
     repo = Repo.around(os.getcwd())
     path = from_root(repo, " ".join(words)) if any(words) else None
@@ -105,7 +105,7 @@ def _show_ledger(
 
 
 def _run(options: argparse.Namespace, names: list[str]) -> int:
-    from donewell.flow.reviewing import chosen, gate_request, start_reviewers
+    from donewell.flow.reviewing.alone import chosen, gate_request, start_reviewers
 
     repo = Repo.around(os.getcwd())
     sitting, choices = chosen(repo, [name.strip(",") for name in names])
@@ -137,7 +137,7 @@ def _run(options: argparse.Namespace, names: list[str]) -> int:
 
 
 def _merge(options: argparse.Namespace, files: list[str]) -> int:
-    from donewell.flow.reviewing_replies import merge_files, merge_stored
+    from donewell.flow.reviewing.replies import merge_files, merge_stored
 
     repo, plan = Repo.find(os.getcwd()), options.plan
     if repo and plan:

@@ -128,7 +128,7 @@ def _accept(repo: Repo, options: argparse.Namespace, ids: list[str]) -> int:
 
 
 def _comment(repo: Repo, options: argparse.Namespace, choice: list[str]) -> int:
-    from donewell.flow.reviewing_requests import comment_for, forge_of
+    from donewell.flow.reviewing.requests import comment_for, forge_of
 
     _, scope, merged = latest_with_findings(repo)
     if not scope.request:

@@ -51,7 +51,7 @@ def start_command(options: argparse.Namespace) -> int:
 
 
 def _start_aside(repo: Repo, options: argparse.Namespace) -> int:
-    from donewell.flow.starting_aside import start_aside
+    from donewell.flow.parallel.starting import start_aside
 
     folder, ask = repo.relative(os.getcwd()), text_of(options.ask)
     worktree, step = start_aside(
@@ -122,7 +122,7 @@ def text_of(words: list[str], limit: int = work.MAX_TEXT_CHARACTERS) -> str:
 
 def show(progress: Progress, options: argparse.Namespace) -> int:
     if progress.step.item and worktrees_of(repo := here()):
-        from donewell.flow.overlaps import overlap_warnings
+        from donewell.flow.parallel.overlaps import overlap_warnings
 
         remarks = [progress.remark, *overlap_warnings(repo, progress.step.item)[:3]]
         progress = progress._replace(remark="\n".join(filter(None, remarks)))

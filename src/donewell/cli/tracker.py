@@ -11,7 +11,7 @@ import msgspec
 
 from donewell.cli.asking import answer_to, waiting_for
 from donewell.cli.output import print_json
-from donewell.flow import tracking
+from donewell.flow.tracking import tickets
 from donewell.project import consent
 from donewell.project.errors import DwError
 from donewell.project.findings import counted
@@ -66,7 +66,7 @@ def tracker_command(options: argparse.Namespace) -> int:
 
 def _status(repo: Repo, options: argparse.Namespace) -> int:
     connection = connection_of(repo)
-    waiting = [record.ticket.id for record in tracking.records(repo) if record.waiting]
+    waiting = [record.ticket.id for record in tickets.records(repo) if record.waiting]
     lines = [
         f"Connected to {connection.site}." if connection else "No tracker is connected: `dw tracker connect`."
     ]
@@ -113,7 +113,7 @@ def _disconnect(repo: Repo, options: argparse.Namespace) -> int:
 
 
 def _show(repo: Repo, options: argparse.Namespace) -> int:
-    ticket, warning, _ = tracking.look_up(repo, options.id)
+    ticket, warning, _ = tickets.look_up(repo, options.id)
     lines = [ticket.ask] if ticket else []
     return _report(options, [*lines, warning], {"ticket": ticket}, 3 if warning else 0)
 
@@ -126,37 +126,35 @@ def _give(repo: Repo, options: argparse.Namespace) -> int:
         raise DwError(f"a ticket needs a title, and at most {_LONGEST_HANDED_OVER:,} bytes of text.")
     text, ticket = (
         plain(content.decode("utf-8-sig", errors="replace")).strip(),
-        tracking.unread_ticket(options.id),
+        tickets.unread_ticket(options.id),
     )
     wanted = ticket.id
     criteria = MarkdownDescription(text).criteria
-    tracking.remember(
-        repo, msgspec.structs.replace(ticket, title=options.title, text=text, criteria=criteria)
-    )
+    tickets.remember(repo, msgspec.structs.replace(ticket, title=options.title, text=text, criteria=criteria))
     lines = [f"Kept {wanted}, for `dw start` and `dw propose --issue`."]
-    return _report(options, lines, {"ticket": tracking.kept_ticket(repo, wanted)})
+    return _report(options, lines, {"ticket": tickets.kept_ticket(repo, wanted)})
 
 
 def _move(repo: Repo, options: argparse.Namespace) -> int:
-    warning = tracking.tell_tracker(repo, wanted := tracking.checked_id(options.id), options.status)
+    warning = tickets.tell_tracker(repo, wanted := tickets.checked_id(options.id), options.status)
     return _report(options, [warning or f"{wanted} is up to date."], {}, 3 if warning else 0)
 
 
 def _forget(repo: Repo, options: argparse.Namespace) -> int:
-    tracking.forget(repo, wanted := tracking.checked_id(options.id))
+    tickets.forget(repo, wanted := tickets.checked_id(options.id))
     return _report(options, [f"Nothing is kept of {wanted}."], {})
 
 
 def _sync(repo: Repo, options: argparse.Namespace) -> int:
-    from donewell.flow.tracking_criteria import Synced, pairing_for, sync_criteria
+    from donewell.flow.tracking.criteria import Synced, pairing_for, sync_criteria
     from donewell.project.http import ApiError
 
     if not connection_of(repo):
         raise DwError("no tracker is connected. Run `dw tracker connect linear`, `jira URL` or `github`.")
-    wanted = options.id and tracking.checked_id(options.id)
+    wanted = options.id and tickets.checked_id(options.id)
     pairing = pairing_for(repo, wanted, options.plan and repo.relative(options.plan))
-    waiting = [record.ticket.id for record in tracking.records(repo) if record.waiting]
-    faults = {name: tracking.deliver(repo, name) for name in waiting if wanted in (None, name)}
+    waiting = [record.ticket.id for record in tickets.records(repo) if record.waiting]
+    faults = {name: tickets.deliver(repo, name) for name in waiting if wanted in (None, name)}
     warnings, synced = list(filter(None, faults.values())), Synced()
     try:
         if pairing:

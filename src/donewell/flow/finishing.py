@@ -85,7 +85,7 @@ def _about_the_pictures(repo: Repo, item: Item, snapshot: Snapshot) -> str:
 def _gated(repo: Repo, item: Item, report: Report, message: str, findings: str) -> events.Gated:
     tree, reviewers = report.tree.partition("+")[0], []
     if report.tier >= 2:
-        from donewell.flow.review_steps import reviewers_for
+        from donewell.flow.reviewing.in_item import reviewers_for
 
         reviewers = reviewers_for(repo, item, report)
     unchecked = [row.name for row in report.checks if row.status == "incomplete"]

@@ -46,7 +46,7 @@ def create_item(
     repo: Repo, started: Started, history: Sequence[ItemEvent] = (), reserved: str | None = None
 ) -> Item:
     """Nothing points to it until its whole history is written."""
-    from donewell.flow.numbering import Numbers, numbers_locked
+    from donewell.flow.parallel.numbering import Numbers, numbers_locked
 
     with numbers_locked(repo):
         item = Item(Numbers(repo).id_to_start(started.ask, reserved, started.title), started)
@@ -67,7 +67,7 @@ def record(repo: Repo, item: Item, event: ItemEvent) -> None:
         _hold_trees(repo, item)
     _point(repo, item)
     if item.scaffolds and "change" in item.stages:
-        from donewell.flow.pipeline_view import write_view
+        from donewell.flow.status.pipeline_page import write_view
 
         write_view(repo, item)
     consent.withdraw(repo)  # the next yes is for the item's step

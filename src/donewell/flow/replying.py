@@ -18,7 +18,7 @@ def brief_for_role(repo: Repo, role: str | None = None) -> str | None:
     if not item or not roles or role not in (None, *roles):
         return None
     if step != item.unit_step:
-        from donewell.flow.review_steps import reviewers_brief
+        from donewell.flow.reviewing.in_item import reviewers_brief
 
         return reviewers_brief(repo, item)
     if roles[1:] and not role:

@@ -8,7 +8,7 @@ import msgspec
 
 from donewell.flow.conversation import Conversation
 from donewell.flow.gating import request_for
-from donewell.flow.lanes import propose_lanes
+from donewell.flow.lanes.layout import propose_lanes
 from donewell.flow.presence import AGENT_SESSION
 from donewell.flow.turns import begin_turn
 from donewell.project import store

@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from donewell.flow import events
-from donewell.flow.backlog import note_start, reservation_named
 from donewell.flow.item import Item
 from donewell.flow.items import create_item, one_at_a_time, open_item
+from donewell.flow.parallel.backlog import note_start, reservation_named
 from donewell.flow.stages import Stage
 from donewell.flow.steps import Step, next_step
 from donewell.flow.work import MAX_TEXT_CHARACTERS, checked_text, enter_stage
@@ -51,7 +51,7 @@ def start(
             note_start(repo, typed, item.id)
         enter_stage(repo, item)
     if ticket and not only:
-        from donewell.flow.tracking import tell_tracker
+        from donewell.flow.tracking.tickets import tell_tracker
 
         tell_tracker(repo, ticket, "started")  # what does not arrive waits for the next sync
     return next_step(repo, item)
@@ -60,7 +60,7 @@ def start(
 def _from_its_ticket(repo: Repo, ask: str) -> tuple[str, str | None]:
     if " " in ask:
         return ask, None
-    from donewell.flow.tracking import ticket_as_ask
+    from donewell.flow.tracking.tickets import ticket_as_ask
 
     ticket = ticket_as_ask(repo, ask)
     return (ticket.ask[:MAX_TEXT_CHARACTERS], ticket.id) if ticket else (ask, None)

@@ -89,7 +89,7 @@ def _check(
 
         return check_handover(repo, item, snapshot, watcher)
     if step in ("preview", "commit") and message in (None, item.message):
-        from donewell.flow.publishing import fault_of_a_fresh_gate, preview
+        from donewell.flow.proposing.in_item import fault_of_a_fresh_gate, preview
 
         if step == "preview":
             return preview(repo, item, snapshot)
@@ -98,7 +98,7 @@ def _check(
             Result([events.Reopened("change", ""), events.Refused(fault)]) if fault else _CLEARED_TO_PUBLISH
         )
     if step in ("review", "plan-review"):
-        from donewell.flow.review_steps import check_review
+        from donewell.flow.reviewing.in_item import check_review
 
         return check_review(repo, item, snapshot)
     if step == "fix":
@@ -110,7 +110,7 @@ def _check(
 
 def _commit(repo: Repo, item: Item, snapshot: Snapshot) -> Progress:
     if item.go and item.go.publishes:
-        from donewell.flow.publishing import commit_and_publish as commit
+        from donewell.flow.proposing.in_item import commit_and_publish as commit
     else:
         from donewell.flow.commit import commit
 

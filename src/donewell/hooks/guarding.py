@@ -28,14 +28,14 @@ def policy_for(checkout: Checkout | None, folder: str, agent: str = "") -> Guard
     if policy := compiled_policy(checkout, folder, for_role=bool(role_of(agent, set()))):
         return policy
     load_installed_packages()
-    from donewell.flow.guard_policy import compile_policy
+    from donewell.flow.lanes.policy import compile_policy
     from donewell.project.repo import Repo
 
     return compile_policy(Repo.around(checkout.root), folder)
 
 
 class LateAnswers:
-    """The guard's `Engine`, from `flow.guard_answers`, which is imported on first use."""
+    """The guard's `Engine`, from `flow.lanes.answers`, which is imported on first use."""
 
     def __init__(self, root: str, policy: GuardPolicy, payload: "dict[str, Any]") -> None:
         self._given = (root, policy)
@@ -48,6 +48,6 @@ class LateAnswers:
 
     def __getattr__(self, name: str) -> "Any":
         load_installed_packages()
-        from donewell.flow.guard_answers import Answers
+        from donewell.flow.lanes.answers import Answers
 
         return getattr(Answers(*self._given), name)

@@ -20,7 +20,7 @@ def main() -> None:
     if not (checkout and role and policy.projects):
         return
     load_installed_packages()
-    from donewell.flow.lanes_watch import start_watch
+    from donewell.flow.lanes.watch import start_watch
     from donewell.project.repo import Repo
 
     repo = Repo.around(checkout.root)

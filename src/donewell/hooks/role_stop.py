@@ -13,7 +13,7 @@ TYPE_CHECKING = False  # hooks cannot afford to import `typing`
 if TYPE_CHECKING:
     from typing import Any
 
-    from donewell.flow.lanes_watch import Review
+    from donewell.flow.lanes.watch import Review
     from donewell.project.repo import Repo
 
 
@@ -61,7 +61,7 @@ def _about_the_reply(repo: "Repo", role: str, payload: "dict[str, Any]") -> dict
 def _about_the_lane(
     repo: "Repo", policy: GuardPolicy, role: str, payload: "dict[str, Any]"
 ) -> dict[str, str]:
-    from donewell.flow.lanes_watch import review_role
+    from donewell.flow.lanes.watch import review_role
     from donewell.hooks.transcript import call_endings
 
     agent_id = payload["agent_id"]

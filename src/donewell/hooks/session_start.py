@@ -42,7 +42,7 @@ def _the_other_work(repo: Repo) -> str:
         if not any(map(has_items, all_checkouts(repo))) and not any(map(_has_a_queue, backlog_holders(repo))):
             return ""
         load_installed_packages()
-        from donewell.flow.backlog_view import for_a_session
+        from donewell.flow.parallel.backlog_view import for_a_session
 
         return for_a_session(repo)
     except DwError as error:  # it must not hide the step of the item that is open here
@@ -52,7 +52,7 @@ def _the_other_work(repo: Repo) -> str:
 def _has_a_queue(checkout: Repo) -> bool:
     if not os.path.isfile(os.path.join(checkout.root, BACKLOG)):
         return False
-    from donewell.flow.backlog_file import BacklogFile
+    from donewell.flow.parallel.backlog_file import BacklogFile
 
     return any(entry.is_waiting for entry in BacklogFile.of(checkout.root).entries)
 

@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
-from donewell.flow import backlog, events
+from donewell.flow import events
 from donewell.flow.items import create_item, record
+from donewell.flow.parallel import backlog
 from donewell.flow.starting import opening
 from donewell.flow.status.board import board_of
 from donewell.flow.status.page import status_page

@@ -2,8 +2,9 @@ import re
 
 import pytest
 
-from donewell.flow import backlog, events, person
+from donewell.flow import events, person
 from donewell.flow.items import create_item, open_item, record
+from donewell.flow.parallel import backlog
 from donewell.flow.starting import opening
 from donewell.flow.status.board import board_of
 from donewell.flow.status.page import status_page

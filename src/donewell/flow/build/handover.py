@@ -9,8 +9,8 @@ from donewell.flow.build import report as reports
 from donewell.flow.build import tdd, team
 from donewell.flow.build.work import Work
 from donewell.flow.build.workplaces import close_workplaces, merge_workplaces
-from donewell.flow.guard_policy import policy_here
 from donewell.flow.item import Item
+from donewell.flow.lanes.policy import policy_here
 from donewell.flow.result import Result, not_yet
 from donewell.flow.stages import NOTES, UnitStep
 from donewell.gate.proofs.replay.tree import runner_settings, tests_of_base

@@ -5,9 +5,9 @@ import re
 from donewell.documents.reading import read_document
 from donewell.flow import events
 from donewell.flow.build.lineup import line_up
-from donewell.flow.guard_policy import policy_here
 from donewell.flow.item import Item
 from donewell.flow.items import record
+from donewell.flow.lanes.policy import policy_here
 from donewell.flow.messages import subject_line, type_of_ask
 from donewell.gate.intent import TYPES
 from donewell.gate.subject import Request, Subject

@@ -13,7 +13,7 @@ from donewell.flow import events
 from donewell.flow.build.preparing import prepare
 from donewell.flow.drafting import listed
 from donewell.flow.items import create_item, one_at_a_time, open_item
-from donewell.flow.numbering import Numbers
+from donewell.flow.parallel.numbering import Numbers
 from donewell.flow.starting import opening, still_open
 from donewell.flow.steps import Step, next_step
 from donewell.flow.units.plans import approvals, latest_plan, named_plan

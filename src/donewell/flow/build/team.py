@@ -12,7 +12,7 @@ from donewell.flow import events
 from donewell.flow.build.lineup import has_lanes
 from donewell.flow.build.papers import papers_of
 from donewell.flow.build.work import Work, blocks_in, replay_frozen
-from donewell.flow.guard_policy import policy_here
+from donewell.flow.lanes.policy import policy_here
 from donewell.flow.result import Result
 from donewell.gate.wording import describe_finding
 from donewell.project.errors import DwError

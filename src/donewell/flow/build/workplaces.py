@@ -10,8 +10,8 @@ from pathlib import Path
 from donewell.flow import events
 from donewell.flow.answers import topic_of
 from donewell.flow.build import report as reports
-from donewell.flow.guard_policy import policy_here
 from donewell.flow.item import Item
+from donewell.flow.lanes.policy import policy_here
 from donewell.flow.result import Result, not_yet, refused
 from donewell.flow.worktrees import add_worktree, remove_worktree
 from donewell.guard.roles import WORKPLACES

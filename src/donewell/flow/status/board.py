@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from donewell.flow.checkouts import all_checkouts, backlog_holders
 from donewell.flow.item import Item
 from donewell.flow.items import current_item, paused_items
-from donewell.flow.phases import Phase, phases_of
 from donewell.flow.questions import dialog_for
+from donewell.flow.status.phases import Phase, phases_of
 from donewell.flow.steps import row_for
 from donewell.flow.worktrees import items_in_flight
 from donewell.project import consent
@@ -87,7 +87,7 @@ def board_of(repo: Repo) -> Board:
             warnings.append(f"Warning: item {item.id} is left out, as {checkout.root} is broken: {error}")
     standings.sort(key=lambda standing: (STATES.index(standing.state), standing.item.id))
     if sum(bool(item.build or item.draft) for _, item in found) > 1:
-        from donewell.flow.overlaps import overlap_warnings
+        from donewell.flow.parallel.overlaps import overlap_warnings
 
         warnings += overlap_warnings(repo)
     try:
@@ -111,7 +111,7 @@ def _standing(checkout: Repo, item: Item) -> Standing:
 def _queued(repo: Repo) -> list[str]:
     if not any(os.path.exists(os.path.join(holder.root, BACKLOG)) for holder in backlog_holders(repo)):
         return []
-    from donewell.flow.backlog import asks_of
+    from donewell.flow.parallel.backlog import asks_of
 
     asks = asks_of(repo)
     taken = [f"{ask.ask} (taken as {ask.item})" for ask in asks if ask.state == "taken"]

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from donewell.documents.model import Document, Unit
 from donewell.documents.specs import plan_criteria, plan_key
 from donewell.flow.units.commits import plan_start, unit_commits
+from donewell.flow.units.guarding import objection_to
 from donewell.flow.units.progress import Proof, keep_evidence
-from donewell.flow.verify_guard import objection_to
 from donewell.gate.engine import run_gate
 from donewell.gate.outcome import Outcome
 from donewell.gate.subject import Request

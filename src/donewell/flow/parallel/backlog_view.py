@@ -2,8 +2,8 @@
 
 import msgspec
 
-from donewell.flow.backlog import Ask, asks_of
-from donewell.flow.overlaps import overlap_warnings
+from donewell.flow.parallel.backlog import Ask, asks_of
+from donewell.flow.parallel.overlaps import overlap_warnings
 from donewell.flow.worktrees import items_in_flight
 from donewell.project.findings import listing
 from donewell.project.repo import Repo

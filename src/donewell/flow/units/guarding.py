@@ -1,7 +1,7 @@
 """Puts a command that an agent wrote into a plan before the guard, since the engine will run it unwatched."""
 
-from donewell.flow.guard_answers import Answers
-from donewell.flow.guard_policy import policy_here
+from donewell.flow.lanes.answers import Answers
+from donewell.flow.lanes.policy import policy_here
 from donewell.guard.case import Case, ToolCall
 from donewell.guard.judge import judge
 from donewell.guard.sensitive import is_regenerable

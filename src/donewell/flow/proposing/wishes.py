@@ -2,8 +2,8 @@
 
 import msgspec
 
-from donewell.flow.proposing import Proposal, Shipment, proposal_for
-from donewell.flow.proposing_notes import Notes, load_notes
+from donewell.flow.proposing.notes import Notes, load_notes
+from donewell.flow.proposing.proposal import Proposal, Shipment, proposal_for
 from donewell.gate.verdict import Report
 from donewell.project import store
 from donewell.project.change import Change, Entry
@@ -94,12 +94,12 @@ class Drafting:
     def _ticket(self) -> tuple[Ticket | None, str]:
         if self.notes.issue == "none" or not (self.notes.issue or connection_of(self.repo)):
             return None, ""
-        from donewell.flow import tracking
+        from donewell.flow.tracking import tickets
 
         if not self.notes.issue:
-            return tracking.ticket_in_branch(self.repo, self.snapshot.branch or "")[:2]
-        found = tracking.look_up(self.repo, self.notes.issue)
-        return found.ticket or tracking.unread_ticket(self.notes.issue), found.warning
+            return tickets.ticket_in_branch(self.repo, self.snapshot.branch or "")[:2]
+        found = tickets.look_up(self.repo, self.notes.issue)
+        return found.ticket or tickets.unread_ticket(self.notes.issue), found.warning
 
 
 def _chosen_tree(repo: Repo, snapshot: Snapshot, paths: list[str] | None) -> str:

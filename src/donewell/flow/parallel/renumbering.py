@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from donewell.flow.checkouts import all_checkouts
-from donewell.flow.numbering import Numbers, Renumbered, numbers_locked
+from donewell.flow.parallel.numbering import Numbers, Renumbered, numbers_locked
 from donewell.flow.worktrees import items_in_flight
 from donewell.project.errors import DwError
 from donewell.project.files import write_atomic

@@ -4,7 +4,7 @@ import os
 
 from donewell.flow import events
 from donewell.flow.item import Item
-from donewell.flow.phases import Phase, phases_of
+from donewell.flow.status.phases import Phase, phases_of
 from donewell.project.files import write_atomic
 from donewell.project.repo import Repo
 

@@ -35,7 +35,7 @@ class Start(NamedTuple):
 
 def open_review(repo: Repo, given: str, *, persist: bool = False) -> Sitting:
     """`given` names a scope or a request. `again` asks for a second round."""
-    from donewell.flow.reviewing_requests import names_a_request, request_scope
+    from donewell.flow.reviewing.requests import names_a_request, request_scope
     from donewell.review.discovery import discovered_reviewers
 
     snapshot, item = take_snapshot(repo), _open_item(repo)

@@ -10,7 +10,7 @@ from donewell.documents.paths import kind_by_folder, stem
 from donewell.documents.reading import read_document
 from donewell.documents.specs import linked_spec
 from donewell.flow.items import open_item
-from donewell.flow.tracking import record_of, tick, tracker_for
+from donewell.flow.tracking.tickets import record_of, tick, tracker_for
 from donewell.gate.engine import last_report
 from donewell.project import consent, store
 from donewell.project.decisions import DocumentApproved, decisions

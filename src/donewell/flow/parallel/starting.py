@@ -2,10 +2,10 @@
 
 import os
 
-from donewell.flow.backlog import reservation_named
 from donewell.flow.items import open_item
 from donewell.flow.messages import type_of_ask
-from donewell.flow.numbering import Numbers, numbers_locked
+from donewell.flow.parallel.backlog import reservation_named
+from donewell.flow.parallel.numbering import Numbers, numbers_locked
 from donewell.flow.stages import Stage
 from donewell.flow.starting import start
 from donewell.flow.steps import Step, next_step

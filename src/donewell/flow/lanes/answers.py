@@ -3,7 +3,7 @@
 import os
 import time
 
-from donewell.flow import lanes_dependencies
+from donewell.flow.lanes import dependencies
 from donewell.guard.effects import text_on_disk
 from donewell.guard.policy import GuardPolicy
 from donewell.project.repo import Repo
@@ -24,10 +24,10 @@ class Answers:
         return item.tier if item else 0
 
     def package_fault(self, role: str, folder: str, ecosystem: str, specs: list[str]) -> str:
-        return lanes_dependencies.package_fault(self.repo, self.policy, role, folder, ecosystem, specs)
+        return dependencies.package_fault(self.repo, self.policy, role, folder, ecosystem, specs)
 
     def manifest_fault(self, role: str, path: str, text: str) -> str:
         if not self.repo:
             return ""
         old = text_on_disk(os.path.join(self.repo.root, path))
-        return lanes_dependencies.manifest_fault(self.repo, self.policy, role, path, old, text)
+        return dependencies.manifest_fault(self.repo, self.policy, role, path, old, text)

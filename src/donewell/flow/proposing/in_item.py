@@ -8,8 +8,8 @@ from donewell.flow.gating import item_report
 from donewell.flow.item import Item
 from donewell.flow.items import record
 from donewell.flow.ownership import tree_to_commit
-from donewell.flow.proposing import UNVERIFIED, Proposal, Shipment, can_publish, draft_proposal
-from donewell.flow.proposing_publish import check_publishable, enter_branch, publish, usable_forge
+from donewell.flow.proposing.proposal import UNVERIFIED, Proposal, Shipment, can_publish, draft_proposal
+from donewell.flow.proposing.publish import check_publishable, enter_branch, publish, usable_forge
 from donewell.flow.result import Result
 from donewell.gate.engine import run_gate
 from donewell.gate.intent import intent_of

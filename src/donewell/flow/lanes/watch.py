@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from donewell.flow.lanes_dependencies import manifest_fault
+from donewell.flow.lanes.dependencies import manifest_fault
 from donewell.guard.paths import inside, real
 from donewell.guard.policy import GuardPolicy
 from donewell.guard.sensitive import is_regenerable

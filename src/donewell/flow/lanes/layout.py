@@ -3,7 +3,7 @@
 import os
 import posixpath
 
-from donewell.flow.lanes_import import LANES_FILE, import_lanes
+from donewell.flow.lanes.importing import LANES_FILE, import_lanes
 from donewell.project.kinds import kind_of, language_of
 from donewell.project.repo import Repo
 

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from donewell.flow.backlog_file import BacklogFile, Entry, key_of, may_hold
 from donewell.flow.checkouts import backlog_holders
 from donewell.flow.events import Abandoned
 from donewell.flow.items import load_item
-from donewell.flow.numbering import Numbers, Requeued, Reserved, number_of, numbers_locked
+from donewell.flow.parallel.backlog_file import BacklogFile, Entry, key_of, may_hold
+from donewell.flow.parallel.numbering import Numbers, Requeued, Reserved, number_of, numbers_locked
 from donewell.project.errors import DwError
 from donewell.project.files import write_atomic
 from donewell.project.repo import Repo

@@ -7,16 +7,16 @@ import msgspec
 from msgspec.structs import replace
 
 from donewell.flow.items import open_item
-from donewell.flow.proposing import UNREVIEWED, UNVERIFIED, Destination, Proposal, Shipment
-from donewell.flow.proposing_notes import forget_notes, hand_out_text, save_notes
-from donewell.flow.proposing_publish import (
+from donewell.flow.proposing.notes import forget_notes, hand_out_text, save_notes
+from donewell.flow.proposing.proposal import UNREVIEWED, UNVERIFIED, Destination, Proposal, Shipment
+from donewell.flow.proposing.publish import (
     check_publishable,
     finish_killed_commit,
     publish,
     usable_forge,
     was_edited_there,
 )
-from donewell.flow.proposing_wishes import Drafting, Wishes
+from donewell.flow.proposing.wishes import Drafting, Wishes
 from donewell.gate.intent import intent_of
 from donewell.gate.subject import Request as GateRequest
 from donewell.gate.verdict import Report

@@ -132,7 +132,7 @@ def draft_proposal(
 
     `learnings` are confirmed paths. `name` names a new branch better than the title would.
     """
-    from donewell.flow.tracking import checked_id, kept_ticket, unread_ticket
+    from donewell.flow.tracking.tickets import checked_id, kept_ticket, unread_ticket
 
     ticket = (kept_ticket(repo, checked_id(issue)) or unread_ticket(issue)) if issue else None
     shipment = Shipment(repo, take_snapshot(repo), tree)

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from donewell.flow.proposing import Destination, Proposal
-from donewell.flow.tracking import News, send_news
+from donewell.flow.proposing.proposal import Destination, Proposal
+from donewell.flow.tracking.tickets import News, send_news
 from donewell.project import store
 from donewell.project.committing import bring_index_along, commit_tree, refuse_during_git_operation
 from donewell.project.errors import DwError

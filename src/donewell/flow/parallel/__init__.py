@@ -1,0 +1,1 @@
+"""Several items at once: the backlog, their numbers, and a worktree for each."""

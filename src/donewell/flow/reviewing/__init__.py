@@ -1,0 +1,1 @@
+"""Reviews: as steps of a work item, and by `dw review` alone."""

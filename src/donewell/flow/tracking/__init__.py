@@ -1,0 +1,1 @@
+"""Tickets: read as an ask, and kept up to date."""
