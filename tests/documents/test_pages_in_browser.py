@@ -12,9 +12,9 @@ import pytest
 
 from donewell.documents.html.render import render_page
 from donewell.documents.reading import parse_document
+from donewell.selftest.rigs.offline import offline
 from support.documents import BRAINSTORM, BRAINSTORM_PATH, PLAN, PLAN_PATH, edited
 from support.hostile import BEACON, HOSTILE_PLAN, PORT, RUN
-from support.offline import offline
 
 pytestmark = pytest.mark.hosts
 

@@ -1,7 +1,8 @@
 import pytest
 
 from donewell.gate.forge_waivers import confirmed_by_maintainer
-from support.forge import Forge, github_variables
+from donewell.selftest.rigs.forge import Forge
+from support.forge import github_variables
 from support.projects import append, calculator, levels
 from support.secrets import github_token
 

@@ -9,9 +9,9 @@ import pytest
 from donewell.flow.lanes.watch import MOST_REFUSALS
 from donewell.hosts import load_host
 from donewell.hosts.package import write_package
+from donewell.selftest.rigs.model import call, delegate, say, shell
 from support.claude import Claude
 from support.guarded import payload_for, run_hook, use_tool
-from support.model import call, delegate, say, shell
 
 
 def start(box, role="dw:frontend"):

@@ -9,10 +9,10 @@ import pytest
 from donewell.flow.steps import next_step
 from donewell.selftest.demo import example_repository
 from donewell.selftest.journey import AGENT, ASK, DRAFT, PERSON, journey, report_of
+from donewell.selftest.rigs.model import delegate, read, say, shell, write
 from support.builds import LOOKS_GOOD, code_of, planned, report, spec_of, verdicts
 from support.claude import Claude
 from support.drafts import filled
-from support.model import delegate, read, say, shell, write
 from support.projects import calculator
 from support.repos import DW, Sandbox
 

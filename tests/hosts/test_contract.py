@@ -13,9 +13,9 @@ import pytest
 
 from donewell.guard.host_words import in_words_of
 from donewell.project.replies import expect_replies, replies
+from donewell.selftest.rigs.model import call, delegate, lane, say, shell, text_of, write
 from support.builds import LOOKS_GOOD, ONE_UNIT, approved, report, spec_of
 from support.claude import program
-from support.model import call, delegate, lane, say, shell, text_of, write
 from support.projects import calculator, configure
 from support.repos import Sandbox
 from support.rig import put

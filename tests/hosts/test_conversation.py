@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from donewell.selftest.rigs.model import call, say, shell, text_of
 from support.claude import program
-from support.model import call, say, shell, text_of
 from support.projects import break_add, calculator, fix_halve
 from support.repos import DW
 from support.terminal import DOWN, ENTER

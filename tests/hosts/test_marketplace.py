@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from donewell import __version__
+from donewell.selftest.rigs.model import say, shell, text_of
 from support.claude import program
 from support.git_server import git_server
-from support.model import say, shell, text_of
 from support.repos import DW
 from support.terminal import ENTER
 

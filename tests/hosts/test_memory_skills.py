@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from donewell import kit
+from donewell.selftest.rigs.model import call, lane, say, shell
 from support.learnings import LOCK, SHOP, learning
-from support.model import call, lane, say, shell
 from support.projects import calculator
 from support.repos import DW
 from support.secrets import github_token

@@ -8,8 +8,8 @@ from donewell import __version__
 from donewell.hosts import runtime
 from donewell.hosts.claude import plugin
 from donewell.hosts.package import write_package
+from donewell.selftest.rigs.model import shell
 from support.claude import program
-from support.model import shell
 from support.repos import DW
 
 pytestmark = pytest.mark.hosts

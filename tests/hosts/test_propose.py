@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.model import say, shell
+from donewell.selftest.rigs.model import say, shell
 from support.projects import configure
 from support.repos import DW
 from support.sites import PORT, GitHubSite

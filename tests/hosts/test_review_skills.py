@@ -9,7 +9,7 @@ import pytest
 from donewell import kit
 from donewell.project.snapshot import take_snapshot
 from donewell.review.record import standing_review
-from support.model import call, lane, say, shell, text_of
+from donewell.selftest.rigs.model import call, lane, say, shell, text_of
 from support.projects import append, calculator
 from support.repos import DW
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from donewell.selftest.rigs.model import say
 from support.claude import Claude
-from support.model import say
 
 pytestmark = pytest.mark.hosts
 

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from donewell.selftest.rigs.model import fail, shell
 from support.builds import report
-from support.model import fail, shell
 from support.rigs import RIGS
 from support.runs import ASK, DONE, FIX, LOCAL, by_step, feature_step, host_for, outputs, put, run
 

@@ -13,7 +13,7 @@ import pytest
 
 from donewell.models import accounts
 from donewell.models.money import Price
-from support.model import fail, say, shell
+from donewell.selftest.rigs.model import fail, say, shell
 from support.repos import Sandbox
 from support.runs import ASK, DONE, FIX, MEND, host_for, run, worktree_of
 from support.servers import serving

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from donewell.project.role_models import SUBSCRIPTION_ALIASES
-from support.model import delegate, say
+from donewell.selftest.rigs.model import delegate, say
 from support.rigs import RIGS
 
 pytestmark = pytest.mark.hosts

@@ -14,11 +14,11 @@ from donewell.gate.engine import run_gate
 from donewell.gate.subject import Request
 from donewell.project import decisions
 from donewell.project.errors import DwError
+from donewell.selftest.rigs.forge import Forge
+from donewell.selftest.rigs.trackers import CRITERIA, INTRO, OUTRO, TITLE, TRACKERS, Jira, Linear, node
 from donewell.ship.trackers import set_connection
 from donewell.ship.trackers.ticket import Criterion, Edit
-from support.forge import Forge
 from support.projects import configure
-from support.trackers import CRITERIA, INTRO, OUTRO, TITLE, TRACKERS, Jira, Linear, node
 
 PLAN = "docs/plans/export-plan.md"
 LINK = "https://github.com/acme/app/pull/1"

@@ -1,16 +1,11 @@
-"""The real Claude Code, with a scratch home, a dummy key, a scripted model and no network.
-
-claude = Claude(tmp_path / "host", box.root)
-run = claude.ask("go", [shell("touch x"), say("Made it.")], "--plugin-dir", plugin)
-run.model.results(), run.model.saw("text"), run.hook_outputs("Stop"), run.session
-"""
+"""The rig of Claude Code, with an interactive session."""
 
 import json
 
-from support.model import call
-from support.rig import DUMMY_KEY, MODEL_URL, Rig, Run
-
-PERMISSIONS = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash,Skill")
+from donewell.selftest.rigs import claude
+from donewell.selftest.rigs.claude import PERMISSIONS
+from donewell.selftest.rigs.rig import DUMMY_KEY
+from support.rig import Rig
 
 
 def program(path, body):
@@ -20,58 +15,12 @@ def program(path, body):
     path.chmod(0o755)
 
 
-class ClaudeRun(Run):
-    @property
-    def session(self):
-        return self.events[-1]["session_id"]
-
-    def hook_results(self, event):
-        responses = [found for found in self.events if found.get("subtype") == "hook_response"]
-        return [response for response in responses if response["hook_event"] == event]
-
-    def hook_outputs(self, event):
-        return [result["output"] for result in self.hook_results(event)]
-
-
-class Claude(Rig):
-    host = "claude"
+class Claude(claude.Claude, Rig):
     ready = "accept edits on"
-    Result = ClaudeRun
-
-    def __init__(self, folder, project):
-        super().__init__(folder, project)
-        self.link("claude")
-        self.config = self.home / ".claude"
-        self.config.mkdir()
-        self.env |= {
-            "CLAUDE_CONFIG_DIR": self.config,
-            "ANTHROPIC_API_KEY": DUMMY_KEY,
-            "ANTHROPIC_BASE_URL": MODEL_URL,
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "BASH_DEFAULT_TIMEOUT_MS": "280000",  # a busy machine must not change what a test sees
-        }
-
-    def ask(self, prompt, script=(), *flags):
-        """One headless turn, in which edits, the shell and skills are allowed."""
-        output = ("--output-format", "stream-json", "--verbose", "--include-hook-events")
-        return self.cli("-p", prompt, *PERMISSIONS, *output, *flags, script=script)
 
     def interactive(self, script=(), *flags):
         self._answer_first_run_dialogs()
         return super().interactive(script, *PERMISSIONS, *flags)
-
-    def _shell(self, command):
-        return [call("Bash", command=command)]
-
-    def _read(self, path):
-        return [call("Read", file_path=path)]
-
-    def _write(self, path, content):
-        return [*self._read(path), call("Write", file_path=path, content=content)]  # or it will not overwrite
-
-    def _delegate(self, agent, prompt):
-        task = {"description": "a task", "prompt": prompt, "run_in_background": False}
-        return [call("Agent", subagent_type=agent, **task)]
 
     def _answer_first_run_dialogs(self):
         path = self.config / ".claude.json"

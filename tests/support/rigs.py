@@ -4,9 +4,10 @@ import json
 import re
 from typing import ClassVar
 
+from donewell.selftest.rigs.model import call, text_of
+from donewell.selftest.rigs.rig import DUMMY_KEY, MODEL_URL
 from support.claude import Claude
-from support.model import call, text_of
-from support.rig import DUMMY_KEY, MODEL_URL, Rig, put
+from support.rig import Rig, put
 
 PRICES = {"input": 3, "output": 15}  # dollars for a million tokens
 

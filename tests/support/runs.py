@@ -9,9 +9,9 @@ import sys
 import threading
 from pathlib import Path
 
+from donewell.selftest.rigs.model import say, shell, text_of
 from support.builds import LOOKS_GOOD, report, verdicts
 from support.drafts import filled
-from support.model import say, shell, text_of
 from support.projects import calculator
 from support.rigs import RIGS
 

@@ -20,8 +20,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from donewell.selftest.rigs.offline import offline
 from support.git_server import git_server
-from support.offline import offline
 from support.repos import DW, Sandbox
 
 PORT = 8002  # the programs reach it as their proxy, so that no name has to resolve

@@ -12,7 +12,7 @@ own tool calls. `call` names one host's tool. Requests have the shape of the Mes
 import re
 import uuid
 
-from support.model_apis import ModelApi
+from donewell.selftest.rigs.model_apis import ModelApi
 
 
 def say(text):
