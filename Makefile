@@ -37,7 +37,7 @@ plugin: $(VENV)
 
 # After a change to the dependencies. Pins that still fit are kept.
 requirements: $(VENV)
-	$(BIN)/uv pip compile pyproject.toml --extra browser --extra dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --extra browser --extra dask --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements-dev.txt
 
 $(VENV): requirements-dev.txt pyproject.toml

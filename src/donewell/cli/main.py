@@ -29,6 +29,8 @@ COMMANDS = {
     "restore": ("build", "Put files back as the present step found them, and keep a copy"),
     "simplify": ("build", "Guard a clean-up: no test is edited, and each keeps its result"),
     "run": ("run", "Take an ask to a verified commit, unattended, in a sandbox"),
+    "loop": ("loop", "Improve a measured score, and keep only the gains that are real"),
+    "trial": ("trial", "Run the same tasks two ways, and say whether they differ"),
     "backlog": ("backlog", "Queue asks, list them, or number the next one"),
     "approve": ("person", "Give the go, or accept an edited config (person only)"),
     "answer": ("person", "Answer the open question (person only)"),

@@ -45,7 +45,12 @@ def run_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--minutes", type=_minutes, metavar="N", help=f"stop after this long; {usual.minutes} by default")
     add("--turns", type=_turns, metavar="N", help=f"the model's turns in one step; {usual.turns} by default")
-    add("--max-usd", type=_dollars, metavar="USD", help="the cap on paid calls, in place of max_paid_usd")
+    add(
+        "--max-usd",
+        type=dollars_option,
+        metavar="USD",
+        help="the cap on paid calls, in place of max_paid_usd",
+    )
     add("--allow", action="append", metavar="ADDRESS", help="let the agent reach this too")
     add(
         "--read",
@@ -112,7 +117,7 @@ def _turns(text: str) -> int:
     return math.floor(_number(text, least=Decimal(1)))
 
 
-def _dollars(text: str) -> Decimal:
+def dollars_option(text: str) -> Decimal:
     return _number(text.removeprefix("$"), least=Decimal(0))
 
 

@@ -107,12 +107,14 @@ def plan_call(
 class Ticket:
     """A call in flight. `limit_usd` is what it may cost: give it to the host, or end the host there."""
 
-    def __init__(self, record: Record, call: Call, limit_usd: Decimal | None, tariff: Tariff | None) -> None:
+    def __init__(
+        self, record: Record | None, call: Call, limit_usd: Decimal | None, tariff: Tariff | None
+    ) -> None:
         self.limit_usd = limit_usd
         self._record = record
         self._call = call
         self._tariff = tariff
-        self._settled = False
+        self._settled: Settled | None = None
 
     def cost(self, tokens: Tokens | None, usd: Decimal | float | None = None) -> Decimal | None:
         """The dollars for this usage, or None: they are unknown, or this is a subscription."""
@@ -141,11 +143,20 @@ class Ticket:
         """Only when it is certain: the host did not start, or the provider refused its first request."""
         self._write(Settled(self._call.id, None if self._tariff is None else Decimal(0)))
 
+    def travelling_copy(self) -> "Ticket":
+        """For another machine. It writes nothing, so hand it to `take_back` afterwards."""
+        return Ticket(None, self._call, self.limit_usd, self._tariff)
+
+    def take_back(self, copy: "Ticket") -> None:
+        if copy._settled:
+            self._write(copy._settled)
+
     def _write(self, settled: Settled) -> None:
         assert not self._settled, "a call is settled once"
-        with self._record.locked():
-            self._record.append(settled)
-        self._settled = True
+        if self._record:
+            with self._record.locked():
+                self._record.append(settled)
+        self._settled = settled
 
 
 class Ledger:

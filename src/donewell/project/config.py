@@ -9,6 +9,7 @@ import msgspec
 from donewell.project.app_config import App
 from donewell.project.errors import DwError
 from donewell.project.guard_config import Dependencies, GuardSettings, Lane
+from donewell.project.loop_config import Loop
 from donewell.project.models_config import ModelSettings
 
 CONFIG_NAME = ".dev-workflows.toml"
@@ -78,6 +79,7 @@ class Config(Table, frozen=True):
     lanes: dict[str, Lane] = {}
     dependencies: Dependencies = msgspec.field(default_factory=Dependencies)
     models: ModelSettings = msgspec.field(default_factory=ModelSettings)
+    loop: Loop | None = None
 
     @property
     def all_commands(self) -> dict[str, str]:

@@ -5,7 +5,7 @@ import shlex
 import shutil
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import msgspec
@@ -29,6 +29,7 @@ from donewell.sandbox.checkouts import Confinement, confinement_of
 from donewell.sandbox.toolchains import installation_of
 
 MOST_PROMPT_BYTES = 100_000  # Hermes takes it as an argument, and Linux ends one at 128 KB
+_HIDDEN_TESTS = str(Path(__file__).parents[1] / "loop" / "trials" / "tasks.toml")  # the package is readable
 
 
 class Task(msgspec.Struct, frozen=True, kw_only=True):
@@ -50,7 +51,7 @@ def find_host(name: str) -> str:
 def call_host(
     worktree: Repo,
     task: Task,
-    ledger: Ledger,
+    ledger: Ledger | Ticket,
     call: Call,
     *,
     watch: Callable[[Reading], None] = lambda reading: None,
@@ -58,7 +59,8 @@ def call_host(
 ) -> Answer:
     """`call`, from `plan_call`, names host and model. Raises `NotAllowed` unless the ledger lets it go.
 
-    It runs in the sandbox if the worktree is confined. Any number of calls may run at once.
+    It runs in the sandbox if the worktree is confined. Any number of calls may run at once. Whoever holds
+    `ledger.sending` already gives its ticket in place of the ledger.
     """
     if len(task.prompt.encode()) > MOST_PROMPT_BYTES:
         raise DwError(
@@ -72,7 +74,7 @@ def call_host(
             place = cleanup.enter_context(outline_of(worktree))
         session = _Session(worktree, place, task, call, watch, cancel or threading.Event())
         cleanup.callback(shutil.rmtree, session.private, ignore_errors=True)
-        with ledger.sending(call) as ticket:
+        with ledger.sending(call) if isinstance(ledger, Ledger) else nullcontext(ledger) as ticket:
             return session.run(ticket)
 
 
@@ -175,6 +177,7 @@ class _Session:
         own = Access(
             write=[str(self.private / "host"), self.cache],
             read=[*needed, *self.task.read, *installation_of(invocation.arguments[0])],
+            hide=[_HIDDEN_TESTS],
             addresses=[*invocation.addresses, *self.task.addresses],
         )
         caches = {"XDG_CACHE_HOME": self.cache, "BUN_RUNTIME_TRANSPILER_CACHE_PATH": f"{self.cache}/bun"}

@@ -36,11 +36,14 @@ def usage_of_calls(calls: list[Called]) -> Usage:
 
 
 def usage_of(run: Run) -> Usage:
+    return usage_with_ledger(run.calls(), Record(run.worktree, run.record.id))
+
+
+def usage_with_ledger(calls: list[Called], record: Record) -> Usage:
     """The record of spending also knows the calls that a kill cut off, and what a person settled."""
-    record = Record(run.worktree, run.record.id)
     with record.locked():
         book = record.read()
-    seen, billing = usage_of_calls(run.calls()), sorted({entry.sent.kind for entry in book.entries.values()})
+    seen, billing = usage_of_calls(calls), sorted({entry.sent.kind for entry in book.entries.values()})
     return Usage(
         calls=len(book.entries),
         billing=list(billing),
