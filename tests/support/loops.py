@@ -14,8 +14,8 @@ import tomlkit
 
 from donewell.project.loop_config import Loop
 from donewell.selftest.demo import example_folder
+from donewell.selftest.rigs.model import say, shell, text_of
 from support.claude import Claude, program
-from support.model import say, shell, text_of
 from support.repos import DW
 
 # The bytes that a browser gets for the style sheets and the script. A built copy in `out/` is preferred.

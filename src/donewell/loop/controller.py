@@ -36,7 +36,7 @@ from donewell.project.secrets import scrub
 from donewell.project.trees import keep
 from donewell.run.calling import Task
 from donewell.run.runs import Called
-from donewell.sandbox.checkouts import without_git_hooks
+from donewell.sandbox.git_hooks import without_git_hooks
 
 if TYPE_CHECKING:
     from donewell.loop.cluster import Cluster

@@ -59,7 +59,7 @@ def _faults(report: Report, change: Change, required: dict[str, str | None]) -> 
         said = "failed" if report.blocking else "is incomplete"
         yield f"the gate {said}: {_first_of(report.blocking or report.gaps)}"
     if report.tree != change.tree or report.base_tree != change.base:
-        yield "the gate's worktree differed from the commit, as it does when `.gitignore` uncovers a local file"
+        yield "the gate's files differed from the commit, as when `.gitignore` uncovers a local file"
     if absent := [name for name, status in required.items() if status != "pass"]:
         yield f"the gate did not run the required check {listing(absent)} at tier {report.tier}"
     if notices := [found for found in report.findings if found.rule.startswith(_UNATTENDED)]:

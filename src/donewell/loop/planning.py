@@ -22,7 +22,7 @@ from donewell.project.policy import policy_of
 from donewell.project.repo import Repo
 from donewell.project.snapshot import take_snapshot
 from donewell.run.calling import find_host
-from donewell.sandbox.checkouts import without_git_hooks
+from donewell.sandbox.git_hooks import without_git_hooks
 
 _ROLE_FROM_TIER = {"planner": 2, "implementer": 0, "reviewer": 2, "security-auditor": 3}
 

@@ -18,7 +18,7 @@ import tomlkit
 
 from donewell.flow.steps import Step
 from donewell.flow.work import Progress
-from donewell.gate.engine import Watcher
+from donewell.gate.verdict import Watcher
 from donewell.hosts.unattended.contract import Reading
 from donewell.loop.jobs import Done, Job
 from donewell.loop.places import Places, Reach, tree_left_in

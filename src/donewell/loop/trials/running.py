@@ -23,7 +23,8 @@ from donewell.project.repo import Repo
 from donewell.project.trees import edit_tree, keep
 from donewell.run.answers import Answer
 from donewell.run.calling import Task
-from donewell.sandbox.checkouts import confinement_of, without_git_hooks
+from donewell.sandbox.checkouts import confinement_of
+from donewell.sandbox.git_hooks import without_git_hooks
 from donewell.sandbox.rechecking import Tampered
 
 if TYPE_CHECKING:
