@@ -91,7 +91,7 @@ def by_prompt(host, act, wait=0):
         reply_to = model.reply_to
 
         def after_waiting(request):
-            time.sleep(wait if len(request["messages"]) == 1 and request.get("tools") else 0)
+            time.sleep(wait if request.get("tools") and not _has_acted(request) else 0)
             with lock:
                 return reply_to(request)
 
@@ -100,11 +100,14 @@ def by_prompt(host, act, wait=0):
 
     def reply(request):
         command, last_words = act(text_of(request["messages"][0]))
-        has_acted = any(message["role"] == "assistant" for message in request["messages"])
-        return shell(command) if command and not has_acted else say(last_words)
+        return shell(command) if command and not _has_acted(request) else say(last_words)
 
     host.model = model_for_many
     return [reply] * 1000
+
+
+def _has_acted(request):
+    return any(message["role"] == "assistant" for message in request["messages"])
 
 
 def by_attempt(host, edits, wait=0):

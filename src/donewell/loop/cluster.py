@@ -101,7 +101,7 @@ class Cluster:
                 seen_a_worker = time.monotonic()
             elif time.monotonic() - seen_a_worker > _PATIENCE_SECONDS:
                 raise Lost("the cluster has no worker left")
-            with suppress(TimeoutError):
+            with suppress(TimeoutError), self._client.as_current():
                 self._dask.wait(future, timeout=1)
         return future.result()
 

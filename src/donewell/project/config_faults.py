@@ -33,8 +33,8 @@ def _faults(value: object, shape: typing.Any, key: str) -> Iterator[str]:
 
 def _inner_faults(value: object, shape: typing.Any, key: str) -> Iterator[str]:
     prefix = f"{key}." if key else ""
-    if typing.get_args(shape)[1:] == (type(None),):  # a table that may be left out
-        shape = typing.get_args(shape)[0]
+    if typing.get_args(shape)[1:] == (type(None),) or typing.get_origin(shape) is typing.Annotated:
+        shape = typing.get_args(shape)[0]  # what may be left out, or has limits
     if isinstance(value, list) and typing.get_origin(shape) is list:
         for number, item in enumerate(value, 1):
             yield from _faults(item, typing.get_args(shape)[0], f"{key}[{number}]")
