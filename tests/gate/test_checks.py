@@ -246,4 +246,7 @@ def test_higher_tiers_add_checks_and_only_a_person_goes_lower(box):
     assert not row(box.dw_json("gate", "--tier", "3"), "audit")["cached"]
     box.write({"app.py": "A = 2\n"})
     assert box.dw_json("gate", "--tier", "0")["tier"] == 1
-    assert "Tier 0: lowered by a person from 1" in box.person("gate", "--tier", "0").stdout
+    assert (
+        "Tier 0: the diff alone would be 1, and a person lowered it"
+        in box.person("gate", "--tier", "0").stdout
+    )

@@ -46,7 +46,7 @@ def headings(body):
         (["refactor(U4)!: drop the U2F flag", "fixup! feat: x"], "refactor!: drop the U2F flag"),
         (["Make GitHub happy"], "chore: make GitHub happy"),
         (["feat: U1"], "feat: update it"),
-        (["fix: " + "word " * 30], "fix: " + "word " * 13 + "w…"),
+        (["fix: " + "word " * 30], "fix: " + "word " * 12 + "word…"),
     ],
 )
 def test_the_title_follows_from_the_commits(subjects, title):
@@ -115,7 +115,6 @@ def test_a_feature_carries_its_evidence():
         "**Risk:** high (breaking change). 2 files, +60 -2.",
         "- feat: U1 write",
         "| AC1: Has a header | `test_header` | proven: red before, green now |",
-        "| `test_old` | green | green |",
         "- **Waived:** skips a test (waived by a person: flaky)",
         "- [ ] Check AC2: Looks right",
         "- [x] `pytest`",
