@@ -76,7 +76,8 @@ def _of_the_unit(repo: Repo, plan: Document, unit: Unit, step: str) -> dict[str,
 def _checks(repo: Repo, tree: str) -> str:
     checks = (check for check in policy_of(repo, tree).checks if check.tier == 0 and not check.app)
     commands = [f"`{check.command}`" + f" in {check.folder}" * bool(check.folder) for check in checks]
-    return f"The project's checks: {listing(commands, 8)}." if commands else ""
+    said = f"The project's checks: {listing(commands, 8)}. What they found before this work is not yours."
+    return said if commands else ""
 
 
 def _workplace(repo: Repo, item: Item, role: str) -> str:
