@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from donewell.cli.loop_display import LiveFront, coloured
+from donewell.cli.loop_display import LiveFront, styled
 from donewell.cli.loop_reach import cluster_of, reach_of, reach_options
 from donewell.cli.output import print_json
 from donewell.project.config import CONFIG_NAME
@@ -79,7 +79,7 @@ def _plan(options: argparse.Namespace) -> int:
     for look in itertools.chain(first, plan(setup, reach)):
         looks.append(look)
         if not options.json:
-            print(coloured(f"  {look.status:<8}{look.name:<18}{look.detail}".rstrip()), flush=True)
+            print(styled(f"  {look.status:<8}{look.name:<16}  {look.detail}".rstrip()), flush=True)
     has_failed = any(look.status == "fail" for look in looks)
     is_ready = all(look.status == "pass" for look in looks)
     if options.json:
@@ -138,7 +138,7 @@ def _drive(run: "Run", setup: "Setup", cluster: "Cluster | None", options: argpa
     if options.json:
         print_json(summary.facts_of(run))
     else:
-        print(f"\n{coloured(summary.describe_ending(run))}")
+        print(f"\n{styled(summary.describe_ending(run))}")
     return _EXIT_CODES.get(run.stood.status, 3)
 
 
@@ -155,7 +155,7 @@ def _status(options: argparse.Namespace) -> int:
         print_json(summary.facts_of(run))
     else:
         attempts = [summary.describe_attempt(run, attempt) for attempt in run.attempts.values()]
-        print(coloured("\n".join([*attempts, "", summary.describe_ending(run)]).lstrip("\n")))
+        print(styled("\n".join([*attempts, "", summary.describe_ending(run)]).lstrip("\n")))
     return 0
 
 

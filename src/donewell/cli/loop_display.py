@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import textwrap
 import threading
 import time
 from collections.abc import Callable
@@ -59,7 +60,7 @@ class LiveFront:
         if self._live:
             from rich.text import Text
 
-            self._live.console.print(Text.from_ansi(coloured(line, sys.stderr)), soft_wrap=True)
+            self._live.console.print(Text.from_ansi(styled(line, sys.stderr)), soft_wrap=True)
         else:
             print(printable(line), file=sys.stderr, flush=True)
 
@@ -87,8 +88,22 @@ class LiveFront:
         return Group(Text(), *rows)
 
 
-def coloured(text: str, file: TextIO | None = None) -> str:
-    text = printable(text)
-    if not (file or sys.stdout).isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+def styled(text: str, file: TextIO | None = None) -> str:
+    text, file = printable(text), file or sys.stdout
+    if not file.isatty():
+        return text
+    columns = os.get_terminal_size(file.fileno()).columns or 80
+    text = "\n".join(_wrapped(line, columns) for line in text.split("\n"))
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return text
     return _KEYWORD.sub(lambda word: f"{word[1]}\x1b[1;{_COLOURS[word[2].lower()]}m{word[2]}\x1b[0m", text)
+
+
+def _wrapped(line: str, columns: int) -> str:
+    """A row's last column stays in line. Paths and commands stay whole, so that they can be copied."""
+    if not (first_columns := re.match(r" .{0,26} {2}(?=\S)", line)):
+        return line
+    indent = " " * first_columns.end()
+    return textwrap.fill(
+        line, columns, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )

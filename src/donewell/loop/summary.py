@@ -6,7 +6,7 @@ from typing import Any
 
 from donewell.loop.noise import varies
 from donewell.loop.state import Attempt, Run
-from donewell.loop.wording import amount
+from donewell.loop.wording import amount, roughly
 from donewell.models.ledger import Record
 from donewell.project.config import CONFIG_NAME
 from donewell.run.usage import Usage, describe_usage, usage_with_ledger
@@ -85,7 +85,7 @@ def describe_score(run: Run, attempt: Attempt) -> str:
     if (score := run.score_of(attempt)) is None:
         return ""
     spread = spread_of(attempt)
-    return amount(score) + (f" ± {amount(float(f'{spread:.2g}'))}" if spread else "")
+    return amount(score) + (f" ± {roughly(spread)}" if spread else "")
 
 
 def describe_attempt(run: Run, attempt: Attempt) -> str:

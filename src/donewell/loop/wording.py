@@ -12,12 +12,17 @@ def amount(value: float | None) -> str:
     return f"{value:,.0f}" if 10_000 <= abs(value) < 1e15 else f"{value + 0.0:,.5g}"
 
 
+def roughly(value: float) -> str:
+    """For a figure that noise has blurred."""
+    return amount(float(f"{value:.3g}"))
+
+
 def describe_comparison(comparison: Comparison, loop: Loop) -> str:
     gain, unit = comparison.gain, loop.goal.unit
-    size = f"{amount(abs(gain))} {unit} {'better' if gain > 0 else 'worse'} than the best"
+    size = f"{(roughly if comparison.interval else amount)(abs(gain))} {unit} {'better' if gain > 0 else 'worse'} than the best"
     said = size if gain else "the same as the best"
     if comparison.interval:
-        low, high = (amount(float(f"{end:.3g}")) for end in comparison.interval)
+        low, high = map(roughly, comparison.interval)
         said += f" (a gain of {low} to {high}, over {counted(comparison.pairs, 'pair')})"
     if comparison.verdict == "inconclusive":
         return f"{said}, which cannot be told from noise"
