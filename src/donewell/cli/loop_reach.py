@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
-from donewell.flow.presence import started_by_an_agent
+from donewell.flow.presence import in_an_agents_shell
 from donewell.project.errors import DwError
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def reach_of(options: argparse.Namespace) -> "Reach":
     if sys.platform == "win32":
         raise DwError("this needs the sandbox of Linux or macOS. Use WSL 2.")
     given = [name for name in ("scheduler", "allow", "read", "env") if getattr(options, name)]
-    if given and started_by_an_agent():
+    if given and in_an_agents_shell():
         raise DwError(f"only a person may give --{given[0]}, from their own shell.")
     for address in options.allow:
         parse_address(address)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from donewell.cli.output import print_json
 from donewell.cli.run_display import RunDisplay, describe_ending, facts_of
 from donewell.cli.steps import here, text_of
-from donewell.flow.presence import started_by_an_agent
+from donewell.flow.presence import in_an_agents_shell
 from donewell.hosts.unattended import NAMES
 from donewell.project.errors import DwError
 from donewell.project.terminal import printable
@@ -89,7 +89,7 @@ def _choices(options: argparse.Namespace, earlier: Choices) -> Choices:
     given = {
         name: value for name in Choices.__struct_fields__ if (value := getattr(options, name)) is not None
     }
-    if (flags := [name for name in _PERSONS_ONLY if name in given]) and started_by_an_agent():
+    if (flags := [name for name in _PERSONS_ONLY if name in given]) and in_an_agents_shell():
         raise DwError(f"only a person may give --{flags[0].replace('_', '-')}, from their own shell.")
     for address in given.get("allow", []):
         parse_address(address)

@@ -9,7 +9,7 @@ from donewell.cli.loop_display import LiveFront
 from donewell.cli.loop_reach import cluster_of, reach_of, reach_options
 from donewell.cli.output import print_json
 from donewell.cli.run import dollars_option
-from donewell.flow.presence import started_by_an_agent
+from donewell.flow.presence import in_an_agents_shell
 from donewell.hosts.unattended import NAMES
 from donewell.project import store
 from donewell.project.errors import DwError
@@ -59,7 +59,7 @@ def trial_command(options: argparse.Namespace) -> int:
     from donewell.loop.trials.running import find_trial, new_trial
     from donewell.run.calling import find_host
 
-    if options.max_usd is not None and started_by_an_agent():
+    if options.max_usd is not None and in_an_agents_shell():
         raise DwError("only a person may give --max-usd, from their own shell.")
     trial = None if options.resume is None else find_trial(options.resume)
     design = _resumed(trial, options) if trial else _design(options)

@@ -17,7 +17,11 @@ _SET_BY_HOSTS = (
 
 
 def at_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty()) and not any(os.environ.get(name) for name in _SET_BY_HOSTS)
+    return bool(sys.stdin and sys.stdin.isatty()) and not in_an_agents_shell()
+
+
+def in_an_agents_shell() -> bool:
+    return any(os.environ.get(name) for name in _SET_BY_HOSTS)
 
 
 def started_by_an_agent() -> bool:
