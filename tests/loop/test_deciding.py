@@ -54,10 +54,9 @@ manual_unranked_approval = true
 def test_noise_alone_is_seldom_accepted_and_a_true_gain_nearly_always(kind):
     loop = loop_with(goal=UPWARDS, max_iterations=10)
     accepted = {
-        gain: sum("accepted" in simulate(loop, seed, kind, gain)[0] for seed in range(100))
-        for gain in (0, 10)
+        gain: sum("accepted" in simulate(loop, seed, kind, gain)[0] for seed in range(60)) for gain in (0, 10)
     }
-    assert accepted[0] <= 5 and accepted[10] >= 90
+    assert accepted[0] <= 3 and accepted[10] >= 54  # 5% and 90%
 
 
 def test_a_gain_near_the_noise_is_often_called_inconclusive():

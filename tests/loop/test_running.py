@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from donewell.selftest.rigs.rig import MODEL_PORT
 from support.loops import (
     UNINDENT,
     app_with_a_loop,
@@ -98,6 +99,8 @@ def test_plan_names_every_fault_and_run_starts_on_none(box, host, tmp_path):
     script = app_with_a_loop(box, tmp_path)
     stand_in(host, {})
     assert dw(host, "loop", "plan")["ready"]
+    box.replace("tests/test_status.py", "3m 20s", "already wrong")
+    assert "the required check test fails" in str(dw(host, "loop", "plan")["checks"])
     box.replace(".dev-workflows.toml", "python3 -m unittest", "absent-tool")
     assert "Commit or stash" in dw(host, "loop", "run")["error"]
     box.commit()
@@ -204,3 +207,46 @@ def test_the_time_limit_ends_a_call(box, host, tmp_path):
     stand_in(host, {"Attempt": f"{STYLES}; sleep 600"})
     run = dw(host, "loop", "run")
     assert (run["status"], run["limit"], run["apply"]) == ("exhausted", "time", None)
+
+
+def test_the_named_model_is_used_and_the_evaluator_is_walled_in(box, host, tmp_path):
+    more = f"""
+import socket
+assert socket.socket().connect_ex(("127.0.0.1", {MODEL_PORT})) and "PRIVATE" not in os.environ
+assert not os.path.exists("left-behind") and pathlib.Path(__file__).with_name("data").read_text()
+open("left-behind", "w")"""
+    script = app_with_a_loop(box, tmp_path, more, {"baseline_repeats": 5}, max_iterations=1)
+    script.with_name("data").write_text("for the evaluator alone")
+    table = '[models.roles.implementer]\nmodel_key = "sonnet"\nbilling_mode = "claude_subscription"\n'
+    box.commit({".dev-workflows.toml": f"{box.read('.dev-workflows.toml')}\n{table}"})
+    host.env = {name: value for name, value in host.env.items() if "ANTHROPIC" not in name} | {"PRIVATE": "1"}
+    stand_in(host, {"Attempt": f'{STYLES}; reply=$(ls {script.parent}; echo "$*" | grep -o "model=[a-z]*")'})
+    run = dw(host, "loop", "run")
+    assert results(run) == ["accepted"] and run["attempts"][0]["idea"] == "model=sonnet", run["reason"]
+    assert run["usage"]["billing"] == ["subscription"] and run["usage"]["usd"] is None
+
+
+def test_an_interrupt_ends_a_gate_at_once_and_judges_nothing(box, host, tmp_path):
+    app_with_a_loop(box, tmp_path)
+    box.replace(
+        ".dev-workflows.toml",
+        "[commands]",
+        '[commands]\nlint = "test ! -e slow || { touch waits; sleep 600; }"',
+    ).commit()
+    stand_in(host, {"Attempt": f"{STYLES}; touch slow"})
+    with host.start([*DW, "loop", "run"], host.model(()), **QUIET) as process:
+        wait_until(lambda: list(host.home.glob(".local/state/*/*/*/work/*/waits")))
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    run = dw(host, "loop", "status")
+    assert (run["status"], results(run), run["attempts"][0]["gate"]) == ("interrupted", ["open"], None)
+
+
+def test_the_report_shows_hostile_text_as_text(box, host, tmp_path):
+    hostile = "</pre><script>1</script><img src=x>"
+    app_with_a_loop(box, tmp_path, f"report.write_text({hostile!r})", max_iterations=1)
+    stand_in(host, {"Attempt": f"{STYLES}; echo '{hostile}' > '<img src=y>'; reply='{hostile}'"})
+    run = dw(host, "loop", "run")
+    html = Path(run["report"]).read_text()
+    assert "<script" not in html and "<img" not in html and run["apply"] in html
+    assert html.count("&lt;script&gt;") == 5  # the idea, two diffs, and the evidence of both commits

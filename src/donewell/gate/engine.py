@@ -28,7 +28,10 @@ if TYPE_CHECKING:
     from donewell.gate.lab import Lab
 
 
-def run_gate(repo: Repo, request: Request, watcher: Watcher | None = None) -> Report:
+def run_gate(
+    repo: Repo, request: Request, watcher: Watcher | None = None, cancel: threading.Event | None = None
+) -> Report:
+    """Setting `cancel` ends the checks, and the report then says nothing. The gate may set it too."""
     if os.environ.get("DW_INSIDE_GATE") == repo.root:
         raise DwError(f"a check runs `dw gate` itself, which would never end. Correct it in {CONFIG_NAME}.")
     watcher = watcher or Watcher()
@@ -36,7 +39,7 @@ def run_gate(repo: Repo, request: Request, watcher: Watcher | None = None) -> Re
     # The second of two gates waits, and then finds the first one's receipts.
     with store.locked(repo.local_state("gate.lock"), seconds=request.seconds, on_wait=watcher.waiting):
         subject = Subject(repo, request)
-        report = _Gate(subject, watcher, deadline).run()
+        report = _Gate(subject, watcher, deadline, cancel or threading.Event()).run()
         if subject.is_working_tree:
             store.save(repo.local_state("last-gate.json"), report)
     return report
@@ -47,14 +50,14 @@ def last_report(repo: Repo) -> Report | None:
 
 
 class _Gate:
-    def __init__(self, subject: Subject, watcher: Watcher, deadline: float) -> None:
+    def __init__(self, subject: Subject, watcher: Watcher, deadline: float, cancel: threading.Event) -> None:
         self.subject = subject
         self.request = subject.request
         self.watcher = watcher
         self.deadline = deadline
         self.receipts = Receipts(subject.repo, reuse=self.request.reuse_receipts)
         self.waivers = Waivers(subject)
-        self.cancel = threading.Event()
+        self.cancel = cancel
         self.judgements: dict[str, Judgement] = {}
         self._lab: Lab | None = None
         self._lab_lock = threading.Lock()

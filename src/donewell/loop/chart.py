@@ -28,7 +28,7 @@ class _Chart:
             if (score := run.score_of(attempt)) is not None:
                 values += [score - spread_of(attempt), score + spread_of(attempt)]
         self.ticks = _round_numbers_around(min(values), max(values))
-        self.left = 20 + 11 * max(len(amount(tick)) for tick in self.ticks)
+        self.left = 20 + 11 * max(4, *(len(amount(tick)) for tick in self.ticks))
         self.last = max(attempt.number for attempt in self.attempts)
 
     def draw(self) -> Markup:
@@ -41,6 +41,8 @@ class _Chart:
             parts.append(_TEXT.format(self._x(number), _HEIGHT - 6, "middle", number))
         y = self._y(goal.target)
         parts += [self._across("target", y), _TEXT.format(self.left + 6, y - 6, "start", "target")]
+        if any(self.run.score_of(attempt) is None for attempt in self.attempts):
+            parts.append(_TEXT.format(self.left - 8, _UNSCORED + 4, "end", "none"))
         parts += [self._best_so_far(), *map(self._mark, self.attempts)]
         return Markup(
             '<figure class="chart"><svg viewBox="0 0 {} {}" role="img" aria-label="{}">\n{}\n</svg>\n'

@@ -130,8 +130,8 @@ class Controller:
         side_by_side(ungated, min(self.loop.width, os.cpu_count() or 1), self.sender.cancel)
         for attempt in self._most_promising_first():
             self._decide(attempt)
-        if halt:
             self._check_target()
+        if halt:
             raise halt
 
     def _begin_round(self) -> None:
@@ -196,13 +196,19 @@ class Controller:
         path, seconds = self.run.started.config_path, self._seconds_left()
         with self._doing(attempt, "gate"):
             judged = judge(
-                self.places, self.loop, path, base=self.run.base, commit=attempt.commit, seconds=seconds
+                self.places,
+                self.loop,
+                path,
+                base=self.run.base,
+                commit=attempt.commit,
+                seconds=seconds,
+                cancel=self.sender.cancel,
             )
+        if self.sender.cancel.is_set():
+            return attempt
         if not judged.fault:
             return self._update(attempt, gate=judged)
         self._seconds_left()  # a gate that the run's own limit cut short says nothing
-        if self.sender.cancel.is_set():  # nor does one whose git was interrupted
-            return attempt
         if not attempt.number:
             raise Halt("paused", f"on the baseline, {judged.fault}.")
         return self._close(attempt, "rejected", judged.fault, gate=judged)
@@ -277,6 +283,7 @@ class Controller:
 
     def _check_out(self, winner: Attempt) -> None:
         if winner.number and winner.commit and not self.run.worktree_of(winner).exists():
+            self.repo.run("worktree", "remove", str(self.run.worktree_of(winner)))  # git may remember it
             add_worktree(self.repo, self.run.worktree_of(winner), at=winner.commit)
 
     def _check_target(self) -> None:

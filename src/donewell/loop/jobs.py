@@ -54,6 +54,8 @@ def perform(
         try:
             tree = None if job.task.role in READ_ONLY else tree_left_in(worktree, ignored)
         except GitError as error:
+            if cancel.is_set():  # the interrupt reached git too
+                raise
             return Done(answer, spoilt=str(error), log=log)
         return Done(answer, tree, log=log)
 

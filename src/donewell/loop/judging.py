@@ -1,5 +1,6 @@
 """What rules a candidate out before it is measured: a protected file, a weaker test, or the gate."""
 
+import threading
 from collections import Counter
 from collections.abc import Iterator
 
@@ -7,7 +8,7 @@ import msgspec
 
 from donewell.gate.engine import run_gate
 from donewell.gate.subject import Request
-from donewell.gate.verdict import Report, Verdict
+from donewell.gate.verdict import Report, Row, Verdict
 from donewell.gate.waivers import REQUESTS_NAME
 from donewell.guard.globs import covers
 from donewell.loop.places import Places
@@ -33,7 +34,27 @@ class Judged(msgspec.Struct, frozen=True):
     findings: list[Finding] = []
 
 
-def judge(places: Places, loop: Loop, config_path: str, *, base: str, commit: str, seconds: float) -> Judged:
+class _Following(threading.Event):
+    """Set once its leader is. A gate that ends itself must not end the run."""
+
+    def __init__(self, leader: threading.Event | None) -> None:
+        super().__init__()
+        self._leader = leader
+
+    def is_set(self) -> bool:
+        return super().is_set() or bool(self._leader and self._leader.is_set())
+
+
+def judge(
+    places: Places,
+    loop: Loop,
+    config_path: str,
+    *,
+    base: str,
+    commit: str,
+    seconds: float,
+    cancel: threading.Event | None = None,
+) -> Judged:
     """Always against the run's base, so that nothing can be given up in two small steps."""
     repo, folder = places.repo, config_path.rpartition("/")[0]
     change = Change(repo, repo.tree_of(base), repo.tree_of(commit))
@@ -43,25 +64,28 @@ def judge(places: Places, loop: Loop, config_path: str, *, base: str, commit: st
     request = Request(folder=folder, base_ref=base, tier=loop.tier, intent="other", seconds=seconds)
     with places.fresh(commit) as worktree:
         try:
-            report = run_gate(worktree, request)
+            report = run_gate(worktree, request, cancel=_Following(cancel))
         except Tampered as error:
             return Judged(str(error))
-    checks: dict[str, str] = {row.name: row.status for row in report.checks}
+    rows = {row.name: row for row in report.checks}
     required = {
-        name: checks.get(f"{folder}:{name}") or checks.get(name) for name in loop.evaluator.required_checks
+        name: rows.get(f"{folder}:{name}") or rows.get(name) for name in loop.evaluator.required_checks
     }
+    checks: dict[str, str] = {name: row.status for name, row in rows.items()}
     fault = next(_faults(report, change, required), "")
     return Judged(fault, report.verdict, report.tier, checks, report.findings[:20])
 
 
-def _faults(report: Report, change: Change, required: dict[str, str | None]) -> Iterator[str]:
+def _faults(report: Report, change: Change, required: dict[str, Row | None]) -> Iterator[str]:
     if report.verdict != "pass":
         said = "failed" if report.blocking else "is incomplete"
         yield f"the gate {said}: {_first_of(report.blocking or report.gaps)}"
     if report.tree != change.tree or report.base_tree != change.base:
         yield "the gate's files differed from the commit, as when `.gitignore` uncovers a local file"
-    if absent := [name for name, status in required.items() if status != "pass"]:
+    if absent := [name for name, row in required.items() if not row or row.status != "pass"]:
         yield f"the gate did not run the required check {listing(absent)} at tier {report.tier}"
+    if excused := [name for name, row in required.items() if row and row.summary.endswith(" debt")]:
+        yield f"the required check {listing(excused)} fails. Mend that, or take it out of `required_checks`"
     if notices := [found for found in report.findings if found.rule.startswith(_UNATTENDED)]:
         yield f"it weakened the checks: {_first_of(notices)}"
     if lost := _lost_assertion(change):

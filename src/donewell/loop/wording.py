@@ -19,8 +19,10 @@ def roughly(value: float) -> str:
 
 def describe_comparison(comparison: Comparison, loop: Loop) -> str:
     gain, unit = comparison.gain, loop.goal.unit
-    size = f"{(roughly if comparison.interval else amount)(abs(gain))} {unit} {'better' if gain > 0 else 'worse'} than the best"
-    said = size if gain else "the same as the best"
+    size = roughly(abs(gain)) if comparison.interval else amount(abs(gain))
+    said = (
+        f"{size} {unit} {'better' if gain > 0 else 'worse'} than the best" if gain else "the same as the best"
+    )
     if comparison.interval:
         low, high = map(roughly, comparison.interval)
         said += f" (a gain of {low} to {high}, over {counted(comparison.pairs, 'pair')})"
