@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.drafts import fill_in
+from support.builds import review
+from support.drafts import fill_in, filled
 from support.projects import append, calculator, fire, fix_halve, levels
 
 ASK = "Let halve keep the remainder"
@@ -113,6 +114,21 @@ def test_tier_three_adds_a_spec_with_an_adr_under_the_plans_one_approval(box):
     assert len(approval["documents"]) == 6
     box.person("approve")
     assert box.dw_json("next")["step"] == "red"
+
+
+def test_a_risky_plan_is_reviewed_once_before_it_is_put_to_the_person(box):
+    [plan] = begin(box, "--only", "plan", "--tier", "3")["documents"]
+    step = box.write({plan: filled(box.read(plan)).encode()}).dw_json("done")
+    assert (step["step"], "security-audit" in step["lenses"]) == ("plan-review", True)
+    assert box.person("approve").returncode == 2
+    step = review(box, "## Must Address\n- `U1` (confidence: 75) Text is not refused.\n- `U9` No such unit.")
+    assert (step["step"], "Text is not refused" in step["brief"], "U9" in step["brief"]) == (
+        "plan",
+        True,
+        False,
+    )
+    step = box.dw_json("done")
+    assert (step["step"], "Text is not refused" in step["brief"]) == ("approval", True)
 
 
 def test_free_text_in_the_dialog_sends_the_document_back(box):

@@ -119,7 +119,7 @@ def parse_config(text: str, source: str = CONFIG_NAME) -> Config:
     if len(text) > MAX_CONFIG_BYTES:
         raise DwError(f"{source} is larger than {MAX_CONFIG_BYTES:,} bytes, the limit for a config file.")
     try:
-        data = tomllib.loads(text)
+        data = tomllib.loads(text.replace("\u00a0", " "))  # as pasted from a web page
     except tomllib.TOMLDecodeError as error:
         raise DwError(f"{source} is not valid TOML: {error}.") from None
     if isinstance(data.get("version"), int) and data["version"] != 1:

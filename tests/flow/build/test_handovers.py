@@ -2,6 +2,7 @@
 
 from support.builds import (
     ONE_UNIT,
+    PLAN,
     PLAN_PATH,
     approved,
     code_of,
@@ -154,6 +155,22 @@ def test_one_agent_may_do_a_mechanical_unit_under_the_same_proofs(box):
     assert "ran no test" in append(box, "calc.py", code_of("U1")).dw_json("done")["brief"]
     assert "Finished U1" in append(box, TESTS, spec_of("U1")).dw_json("done")["remark"]
     assert box.dw_json("status", "--plan", PLAN_PATH)["criteria"][0]["state"] == "proven"
+
+
+def test_only_the_end_of_a_phase_replays_the_whole_suite(box):
+    plan = PLAN.replace("    Verify:", "    Agents: one\n\n    Verify:").replace("### U", "#### U")
+    approved(
+        box,
+        plan.replace("#### U1", "### Phase 1: Two\n\n    #### U1").replace(
+            "#### U3", "### Phase 2: One\n\n    #### U3"
+        ),
+    )
+    box.replace("calc.py", "a + b", "a - b").replace(TESTS, "add(2, 3) == 5", "add(2, 3) < 6")
+    steps = [
+        append(append(box, "calc.py", code_of(unit)), TESTS, spec_of(unit)).dw_json("done")
+        for unit in ("U1", "U2")
+    ]
+    assert [(step["exit"], "test_add" in step["brief"]) for step in steps] == [(0, False), (1, True)]
 
 
 def test_tier_three_needs_the_whole_table(box):
