@@ -60,6 +60,8 @@ COMMANDS = {
     "doctor": ("doctor", "Check the tools, config, trust and installed hooks"),
     "report-issue": ("report_issue", "Write up a problem with Donewell, as a file or a secret gist"),
     "demo": ("demo", "Watch a scripted agent go through the real engine"),
+    "smoke": ("smoke", "Drive the whole chain through Claude Code, in a throwaway project"),
+    "conformance": ("conformance", "Run the smoke test against every tracker, and mend what it finds"),
 }
 
 

@@ -7,29 +7,34 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from secrets import token_hex
+from typing import Any, Self
 from urllib.parse import parse_qs, urlsplit
 
 
 class Forge(HTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), ForgeHandler)
         self.address = f"http://127.0.0.1:{self.server_port}"
         self.token = token_hex(15)
-        self.resources = {}  # by path; a list is served in pages
-        self.faults = []  # a status and headers for each of the next requests
-        self.asked = []
+        self.resources: dict[str, Any] = {}  # by path; a list is served in pages
+        self.faults: list[
+            tuple[int, dict[str, str]]
+        ] = []  # a status and headers for each of the next requests
+        self.asked: list[str] = []
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self.shutdown()
         self.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
+class ForgeHandler(BaseHTTPRequestHandler):
+    server: Forge
+
+    def do_GET(self) -> None:
         forge, url = self.server, urlsplit(self.path)
         forge.asked.append(self.path)
         if forge.faults:
@@ -48,12 +53,12 @@ class _Handler(BaseHTTPRequestHandler):
             200, resource[(page - 1) * size : page * size], link if len(resource) > page * size else {}
         )
 
-    def answer(self, status, body, headers=None):
+    def answer(self, status: int, body: object, headers: dict[str, str] | None = None) -> None:
         self.send_response(status)
         for name, value in (headers or {}).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
 
-    def log_message(self, *_):
+    def log_message(self, *_: Any) -> None:
         pass

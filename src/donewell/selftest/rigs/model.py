@@ -11,49 +11,56 @@ own tool calls. `call` names one host's tool. Requests have the shape of the Mes
 
 import re
 import uuid
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
 
+from donewell.selftest.rigs.model_apis import Block as Block
 from donewell.selftest.rigs.model_apis import ModelApi
 
+Reply = Block | Callable[[Block], Block]
+Script = Iterable[Reply] | dict[str, list[Reply]]
 
-def say(text):
+
+def say(text: str) -> Block:
     return {"type": "text", "text": text}
 
 
-def fail(status, message="scripted failure"):
+def fail(status: int, message: str = "scripted failure") -> Block:
     """An HTTP error, for this request and for every later one in the lane."""
     return {"type": "error", "status": status, "message": message}
 
 
-def call(tool, /, **arguments):
+def call(tool: str, /, **arguments: Any) -> Block:
     return {"type": "tool_use", "name": tool, "input": arguments}
 
 
-def shell(command):
+def shell(command: str) -> Block:
     return _verb("shell", command=command)
 
 
-def read(path):
+def read(path: str | Path) -> Block:
     return _verb("read", path=str(path))
 
 
-def write(path, content):
+def write(path: str | Path, content: str) -> Block:
     return _verb("write", path=str(path), content=content)
 
 
-def delegate(agent, lane_name, prompt=""):
+def delegate(agent: str, lane_name: str, prompt: str = "") -> Block:
     """Start a subagent that is answered from its own lane, and wait for it."""
     return _verb("delegate", agent=agent, prompt=f"{prompt}\n{lane(lane_name)}".lstrip())
 
 
-def _verb(name, **arguments):
+def _verb(name: str, **arguments: str) -> Block:
     return {"type": "verb", "name": name, "input": arguments}
 
 
-def lane(name):
+def lane(name: str) -> str:
     return f"<lane {name}>"
 
 
-def text_of(value):
+def text_of(value: Any) -> str:
     """All the text in a request, or in a part of one."""
     if isinstance(value, list):
         return "\n".join(map(text_of, value))
@@ -64,25 +71,29 @@ def text_of(value):
 
 
 class ScriptedModel:
-    def __init__(self, script=(), translate=lambda reply, request: [reply]):
+    def __init__(
+        self,
+        script: Script = (),
+        translate: Callable[[Block, Block], list[Reply]] = lambda reply, request: [reply],
+    ) -> None:
         """`translate` gives the replies that stand for one reply on a host."""
-        lanes = script if isinstance(script, dict) else {"main": script}
+        lanes: Mapping[str, Iterable[Reply]] = script if isinstance(script, dict) else {"main": script}
         self._replies = {name: list(replies) for name, replies in lanes.items()}
         self._translate = translate
-        self._under_way = {}
-        self._requests = {}
-        self._calls = {}
+        self._under_way: dict[str, list[Reply]] = {}
+        self._requests: dict[str, list[Block]] = {}
+        self._calls: dict[str, list[str]] = {}
 
-    def add(self, *replies, lane="main"):
+    def add(self, *replies: Reply, lane: str = "main") -> None:
         self._replies.setdefault(lane, []).extend(replies)
 
-    def requests(self, lane="main"):
+    def requests(self, lane: str = "main") -> list[Block]:
         return self._requests.get(lane, [])
 
-    def saw(self, text, lane="main"):
+    def saw(self, text: str, lane: str = "main") -> bool:
         return any(text in text_of(request) for request in self.requests(lane))
 
-    def results(self, lane="main"):
+    def results(self, lane: str = "main") -> list[str]:
         """What each of the script's tool calls returned, in order."""
         returned = {
             block["tool_use_id"]: text_of(block)
@@ -93,7 +104,7 @@ class ScriptedModel:
         }
         return [returned[call_id] for call_id in self._calls.get(lane, []) if call_id in returned]
 
-    def reply_to(self, request):
+    def reply_to(self, request: Block) -> Block:
         marked = re.search(lane(r"([\w-]+)"), text_of(request["messages"][0]))
         name = "chores" if not request.get("tools") else marked[1] if marked else "main"
         self._requests.setdefault(name, []).append(request)
@@ -109,9 +120,9 @@ class ScriptedModel:
                 self._calls.setdefault(name, []).append(block["id"])
         return block
 
-    def handler(self, *connection):
-        return ModelApi(self, *connection)
+    def handler(self, *connection: Any) -> ModelApi:
+        return ModelApi(self.reply_to, *connection)
 
 
-def _resolved(reply, request):
+def _resolved(reply: Reply, request: Block) -> Block:
     return reply(request) if callable(reply) else reply

@@ -5,26 +5,30 @@ Every reply reports 100 input tokens and 10 output tokens. In the last two APIs,
 
 import json
 import uuid
+from collections.abc import Callable, Sequence
 from http.server import BaseHTTPRequestHandler
+from typing import Any
+
+Block = dict[str, Any]
 
 _ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error"}
 
 
 class ModelApi(BaseHTTPRequestHandler):
-    def __init__(self, model, *connection):
-        self.model = model
+    def __init__(self, reply_to: Callable[[Block], Block], *connection: Any) -> None:
+        self.reply_to = reply_to
         super().__init__(*connection)
 
-    def log_message(self, *_):
+    def log_message(self, *_: Any) -> None:
         pass
 
-    def do_POST(self):
+    def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if not (api := _APIS.get(self.path.partition("?")[0])):
             return self.send_error(404)
         as_messages, events_for = api
         request = json.loads(body)
-        block = self.model.reply_to(as_messages(request))
+        block = self.reply_to(as_messages(request))
         if block["type"] == "error":
             error = {"type": _ERROR_TYPES.get(block["status"], "api_error"), "message": block["message"]}
             return self._send(json.dumps({"type": "error", "error": error}), status=block["status"])
@@ -32,7 +36,7 @@ class ModelApi(BaseHTTPRequestHandler):
             return self._send(json.dumps(_chat_completion(block, request["model"])))
         return self._send("".join(map(_framed, events_for(block, request["model"]))), "text/event-stream")
 
-    def _send(self, text, kind="application/json", status=200):
+    def _send(self, text: str, kind: str = "application/json", status: int = 200) -> None:
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))
@@ -40,13 +44,13 @@ class ModelApi(BaseHTTPRequestHandler):
         self.wfile.write(text.encode())
 
 
-def _framed(event):
+def _framed(event: Block | str) -> str:
     if isinstance(event, str):
         return f"data: {event}\n\n"
     return f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
 
 
-def _messages_events(block, model):
+def _messages_events(block: Block, model: str) -> list[Block]:
     if block["type"] == "text":
         opening, ending = block | {"text": ""}, "end_turn"
         delta = {"type": "text_delta", "text": block["text"]}
@@ -65,8 +69,9 @@ def _messages_events(block, model):
     ]
 
 
-def _chat_completion(block, model):
-    message, ending = {"role": "assistant", "content": block.get("text")}, "stop"
+def _chat_completion(block: Block, model: str) -> Block:
+    message: Block = {"role": "assistant", "content": block.get("text")}
+    ending = "stop"
     if block["type"] == "tool_use":
         function = {"name": block["name"], "arguments": json.dumps(block["input"])}
         message["tool_calls"] = [{"index": 0, "id": block["id"], "type": "function", "function": function}]
@@ -82,7 +87,7 @@ def _chat_completion(block, model):
     }
 
 
-def _chat_events(block, model):
+def _chat_events(block: Block, model: str) -> list[str]:
     whole = _chat_completion(block, model) | {"object": "chat.completion.chunk"}
     (choice,) = whole["choices"]
     opening = whole | {"choices": [{"index": 0, "delta": choice["message"]}], "usage": None}
@@ -90,7 +95,7 @@ def _chat_events(block, model):
     return [json.dumps(opening), json.dumps(closing), "[DONE]"]
 
 
-def _responses_events(block, model):
+def _responses_events(block: Block, model: str) -> list[Block]:
     if block["type"] == "text":
         content = [{"type": "output_text", "text": block["text"], "annotations": []}]
         item = {"type": "message", "role": "assistant", "content": content}
@@ -102,7 +107,7 @@ def _responses_events(block, model):
         else:
             item |= {"type": "function_call", "arguments": json.dumps(block["input"])}
     item |= {"id": f"item_{uuid.uuid4().hex}", "status": "completed"}
-    usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+    usage: Block = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
     usage |= {"input_tokens_details": {"cached_tokens": 40}, "output_tokens_details": {"reasoning_tokens": 0}}
     response = {"id": f"resp_{uuid.uuid4().hex}", "model": model}
     completed = response | {"status": "completed", "output": [item], "usage": usage}
@@ -113,9 +118,10 @@ def _responses_events(block, model):
     ]
 
 
-def _as_messages(request):
+def _as_messages(request: Block) -> Block:
     """A request to either of OpenAI's APIs, in the shape of the Messages API."""
-    system, messages, tools = [request.get("instructions")], [], list(request.get("tools") or [])
+    messages: list[Block] = []
+    system, tools = [request.get("instructions")], list(request.get("tools") or [])
     for item in request.get("messages") or request["input"]:
         role = item.get("role", "user")
         if item.get("type") == "additional_tools":
@@ -132,7 +138,7 @@ def _as_messages(request):
     return {"model": request["model"], "system": system, "messages": messages, "tools": tools}
 
 
-def _blocks(item):
+def _blocks(item: Block) -> list[Block]:
     if "output" in item or "tool_call_id" in item:
         call_id, content = (
             item.get("call_id") or item["tool_call_id"],
@@ -142,7 +148,7 @@ def _blocks(item):
     return [{"type": "text", "text": item.get("content")}]
 
 
-_APIS = {
+_APIS: dict[str, tuple[Callable[[Block], Block], Callable[[Block, str], Sequence[Block | str]]]] = {
     "/v1/messages": (dict, _messages_events),
     "/v1/chat/completions": (_as_messages, _chat_events),
     "/v1/responses": (_as_messages, _responses_events),

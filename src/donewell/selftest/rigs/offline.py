@@ -13,29 +13,47 @@ import struct
 import subprocess
 import sys
 import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from http.server import ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+Handler = Callable[..., Any]
 
 SET_INTERFACE_FLAGS = 0x8914
 INTERFACE_UP = 0x1
+_NAMESPACE = ["unshare", "--net"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
+
+
+def has_namespaces() -> bool:
+    try:
+        return subprocess.run([*_NAMESPACE, "true"], capture_output=True).returncode == 0
+    except OSError:
+        return False
 
 
 @contextmanager
-def offline(command, handlers, *, env, **options):
+def started(command: Sequence[str | Path], **options: Any) -> Iterator[subprocess.Popen[Any]]:
+    """With no namespace. The program and its children are ended when the block is left."""
+    with subprocess.Popen(command, start_new_session=True, **options) as process:
+        try:
+            yield process
+        finally:
+            _end(process)
+
+
+@contextmanager
+def offline(
+    command: Sequence[str | Path], handlers: Mapping[int, Handler], *, env: Mapping[str, Any], **options: Any
+) -> Iterator[subprocess.Popen[Any]]:
     """Yield the running process. `handlers` maps loopback ports to HTTP request handlers."""
     ours, theirs = socket.socketpair()
     plan = {"channel": theirs.fileno(), "ports": list(handlers), "command": command, "env": env}
-    namespace = ["unshare", "--net"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
     with ExitStack() as cleanup, ours:
         with theirs:
-            process = subprocess.Popen(
-                [*namespace, sys.executable, "-I", "-S", __file__, json.dumps(plan, default=str)],
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-                **options,
-            )
-        cleanup.enter_context(process)
-        cleanup.callback(_end, process)
+            inside = [*_NAMESPACE, sys.executable, "-I", "-S", __file__, json.dumps(plan, default=str)]
+            process = cleanup.enter_context(started(inside, pass_fds=[theirs.fileno()], **options))
         message, listeners, _, _ = socket.recv_fds(ours, 16, len(handlers))
         assert message, "no network namespace could be made: host tests need Linux and `unshare`"
         for listener, handler in zip(listeners, handlers.values(), strict=True):
@@ -44,7 +62,7 @@ def offline(command, handlers, *, env, **options):
 
 
 @contextmanager
-def _serving(listener, handler):
+def _serving(listener: int, handler: Handler) -> Iterator[None]:
     with ThreadingHTTPServer(("127.0.0.1", 0), handler, bind_and_activate=False) as server:
         server.socket.close()
         server.socket = socket.socket(fileno=listener)
@@ -55,7 +73,7 @@ def _serving(listener, handler):
             server.shutdown()
 
 
-def _end(process):
+def _end(process: subprocess.Popen[Any]) -> None:
     for request in (signal.SIGTERM, signal.SIGKILL):
         if process.poll() is None:
             os.killpg(process.pid, request)
@@ -63,7 +81,7 @@ def _end(process):
                 process.wait(10)
 
 
-def _become(channel, ports, command, env):
+def _become(channel: int, ports: list[int], command: list[str], env: dict[str, str]) -> None:
     with socket.socket() as control:
         fcntl.ioctl(control, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", INTERFACE_UP))
     listeners = [socket.create_server(("127.0.0.1", port)) for port in ports]
