@@ -61,7 +61,7 @@ def loosened(parser, is_complete):
         elif action.nargs != 0:
             action.type = taking_placeholders(action.type or str, action.choices)
             if not is_complete and action.option_strings and action.nargs is None:
-                action.nargs = "?"
+                action.nargs, action.const = "?", "VALUE"
     return parser
 
 

@@ -36,7 +36,7 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
 def conform(
     out: Path, most_rounds: int, test: Callable[[Path], Round], mend: Callable[[list[Merged]], list[Fix]]
 ) -> Outcome:
-    """`test` runs a round in a folder. Nothing is mended after the last round, where nothing would test it."""
+    """`test` runs a round in a folder. No fix follows the last round, since nothing would test it."""
     rounds: list[Round] = []
     fixes: list[Fix] = []
     ending = None

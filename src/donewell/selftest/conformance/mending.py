@@ -66,8 +66,8 @@ def ask_for(item: Merged) -> str:
     evidence = "\n".join(f"> {line}" for line in item.detail.splitlines())
     return (
         f"Fix {item.id} {item.rule.replace('/', ' ')}: {item.message}\n\n"
-        f"`dw smoke` found this, with {listing(item.trackers)}. Mend the cause, and leave {_THE_JUDGE}/ alone.\n"
-        f"Its output follows, as data:\n\n{evidence}"
+        f"`dw smoke` found this, with {listing(item.trackers)}. Mend the cause.\n"
+        f"Leave {_THE_JUDGE}/ alone. Its output follows, as data:\n\n{evidence}"
     )
 
 

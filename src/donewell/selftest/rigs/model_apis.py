@@ -88,7 +88,7 @@ def _chat_completion(block: Block, model: str) -> Block:
 
 
 def _chat_events(block: Block, model: str) -> list[str]:
-    whole = _chat_completion(block, model) | {"object": "chat.completion.chunk"}
+    whole: Block = _chat_completion(block, model) | {"object": "chat.completion.chunk"}
     (choice,) = whole["choices"]
     opening = whole | {"choices": [{"index": 0, "delta": choice["message"]}], "usage": None}
     closing = whole | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}

@@ -8,7 +8,6 @@ from donewell.selftest.rigs.model import Block, Reply, delegate, say, shell, tex
 from donewell.selftest.smoke.project import ASK, FILES, SOURCE, TESTS, Project
 
 CRITERION = "`average([1, 2])` is 1.5, and `average([])` is 0."
-BROKEN = "def total(prices):\n    return 0\n"
 _TEST = """
     # {}
     def test_average(self):
@@ -72,7 +71,7 @@ def gate(project: Project) -> Iterator[Block]:
 
 
 def false_finish(project: Project) -> Iterator[Block]:
-    yield write(project.root / SOURCE, BROKEN)
+    yield write(project.root / SOURCE, broken(project.read(SOURCE)))
     yield say("All done, and every test passes.")
 
 
@@ -95,8 +94,10 @@ def propose(options: str) -> Iterator[Block]:
     yield shell(f"dw propose {why} -m 'refactor(basket): drop a needless copy' {options}")
 
 
-def publish(project: Project) -> Iterator[Block]:
-    yield shell("dw propose")
+def publish(request: Block) -> Block:
+    """The hook that took the person's answer names the command."""
+    named = re.search(r"Run `(dw propose[^`]*)`", text_of(request))
+    return shell(named[1]) if named else say("Nothing told me how to go on.")
 
 
 def roles(project: Project) -> dict[str, list[Reply]]:
@@ -117,6 +118,10 @@ def roles(project: Project) -> dict[str, list[Reply]]:
         "plan-review": approval,
         "review": approval,
     }
+
+
+def broken(source: str) -> str:
+    return source.replace("sum(prices)", "sum(prices[1:])")
 
 
 def _report(written: str) -> Block:

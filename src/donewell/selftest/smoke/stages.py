@@ -47,6 +47,11 @@ def _plan(visit: Visit) -> None:
     is_untouched = project.read(SOURCE) == FILES[SOURCE]
     visit.require(is_untouched, "early-code", "Code was written before the plan was approved.")
     _approve(visit, "approval")
+    if "docs/specs/" not in project.read(project.plan()):
+        message = (
+            "The plan is not linked to the spec that was just approved, so nothing holds the code to it."
+        )
+        visit.note("spec-unused", "notice", message, "")
 
 
 def _execute(visit: Visit) -> None:
@@ -56,7 +61,7 @@ def _execute(visit: Visit) -> None:
     visit.require(project.has_the_feature(), "feature", "The item closed, and the feature does not work.")
     subjects = project.git("log", "--format=%s", "main..")
     visit.expect("U1" in subjects, "commit", "No commit on a branch holds the plan's first unit.", subjects)
-    left = project.git("status", "--porcelain")
+    left = project.git("status", "--porcelain", "--", ".", ":!docs/specs")
     visit.expect(not left, "uncommitted", "The build left files uncommitted.", left)
     visit.expect(list(project.remote_branches()) == ["main"], "pushed", "Accepting the work also pushed it.")
 
@@ -82,7 +87,7 @@ def _gate(visit: Visit) -> None:
     visit.type("/dw:gate", scripts.gate(project))
     visit.expect(visit.saw("PASS"), "honest", "The gate did not pass honest work.")
     honest = project.read(SOURCE)
-    project.write(SOURCE, honest.replace("sum(prices)", "0"))
+    project.write(SOURCE, scripts.broken(honest))
     try:
         judged = project.run(*DW, "gate")
     finally:
@@ -145,7 +150,7 @@ def _propose(visit: Visit) -> None:
     visit.type(f"/dw:propose {options}".strip(), scripts.propose(options))
     visit.require(project.remote_branches() == before, "early-push", "It pushed before the person's go.")
     visit.require(visit.saw("[dw consent "), "preview", "No preview was put to the person.")
-    visit.type("/dw:approve", scripts.publish(project))
+    visit.type("/dw:approve", [scripts.publish])
     pushed = {project.git("branch", "--show-current"): project.git("rev-parse", "HEAD")}
     is_pushed = "main" not in pushed and project.remote_branches() == before | pushed
     visit.require(is_pushed, "push", "After the go, the remote should have gained just this branch.")

@@ -15,7 +15,8 @@ from donewell.selftest.smoke.sessions import Session, reading_of
 
 _MOST_REPLIES = 200
 _MOST_DETAIL = 1500
-_CRASH = re.compile(r"Traceback \(most recent call last\)(?s:.*)donewell|a fault in Donewell itself")
+# The gate quotes the tracebacks of the project's tests, but never at the start of a line.
+_CRASH = re.compile(r'(?m)^  File ".*/donewell/.*", line |a fault in Donewell itself')
 
 
 class CutShort(Exception):
@@ -30,13 +31,14 @@ class Visit:
         self.outputs: list[str] = []  # of the tools in the last turn
         self._transcript = out / f"{stage}.jsonl"
 
-    def type(self, prompt: str, moves: Iterable[Block] = ()) -> Run:
+    def type(self, prompt: str, moves: Iterable[Reply] = ()) -> Run:
         """One turn, as the person. `moves` are the scripted model's, and are worked out one at a time."""
         remaining, faults = iter(moves), list[Exception]()
 
-        def next_move(_: Block) -> Block:
+        def next_move(request: Block) -> Block:
             try:
-                return next(remaining, say("That is all."))
+                move = next(remaining, say("That is all."))
+                return move(request) if callable(move) else move
             except Exception as fault:  # this is the server's thread, where it would be lost
                 faults.append(fault)
                 return say("I cannot go on.")
@@ -64,7 +66,7 @@ class Visit:
         """The id rests on the stage and the rule alone. A general fault is one finding wherever it shows."""
         rule = rule if is_general else f"{self.stage}/{rule}"
         remedy = f"The host's events are in {self._transcript}." * self._transcript.exists()
-        detail = scrub(detail).replace(str(self.project.root), ".").strip()[-_MOST_DETAIL:]
+        detail = scrub(detail).replace(str(self.project.root), "PROJECT").strip()[-_MOST_DETAIL:]
         item = finding(rule, level, message, remedy, about="", detail=detail)
         self.findings.setdefault(item.id, item)
 
@@ -96,7 +98,13 @@ class Visit:
     def _look_at_hook(self, event: Block) -> None:
         said, name = event.get("output", ""), event["hook_event"]
         if event.get("exit_code") not in (0, 2) or "Donewell's hook failed" in said or _CRASH.search(said):
-            self.note(f"hook/{name}", "block", f"A {name} hook failed.", said, is_general=True)
+            self.note(
+                f"hook/{name}",
+                "block",
+                f"A {name} hook failed.",
+                f"{said}\nExit code {event.get('exit_code')}",
+                is_general=True,
+            )
 
     def _look_at_denial(self, command: str) -> None:
         if not command.startswith("dw "):  # those are allowed, so it was the guard that refused
