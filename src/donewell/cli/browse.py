@@ -27,7 +27,7 @@ A steps file has one step a line. "Quotes" name what a person sees; without them
   expect #banner contains "Saved"
 
 Actions: open, reload, click, hover, check, uncheck, type, select TEXT in TARGET, press KEY,
-  width phone|desktop, screenshot NAME, wait SECONDS
+  width phone|desktop|PIXELS, screenshot NAME, wait SECONDS
 Expect: TARGET, no TARGET, 3 of TARGET, TARGET contains|is|matches TEXT, TARGET is checked|enabled|focused,
   url TEXT, title TEXT, status 404, no errors, accessible"""
 

@@ -49,7 +49,7 @@ class Cluster:
             import distributed
         except ImportError:
             raise DwError(
-                "--scheduler needs Dask. Install Donewell with its extra, `donewell[dask]`."
+                "--scheduler needs Dask. In Donewell's clone, run `uv tool install '.[dask]'`."
             ) from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # a lost worker is ours to report
         self._dask: Any = distributed

@@ -13,7 +13,7 @@ FORM = "ARTIFACTS WRITTEN: each path, or none\nSTATUS: DONE or BLOCKED\nOPEN QUE
 _LABEL = re.compile(r"^[\W_]*(artifacts written|status|open questions)[*_ ]*(?::[*_]*|$)", re.I | re.M)
 _NOTHING = re.compile(r"[\W_]*((none|n/a|nothing|no (open )?questions)\b(?! of| but| except)|$)", re.I)
 _BLOCKED = re.compile(r"\W*(blocked|stuck|incomplete|not\b)", re.IGNORECASE)
-_PATH = re.compile(r"^[-*\d.\s]*?(?:`([^`]+)`|([\w./\\@-]*\w\.\w+)(?=$|[\s:]))")
+_PATH = re.compile(r"^[-*\d.\s]*?(?:`([^`]+)`|([\w./\\@-]*\w(?:\.\w+|/))(?=$|[\s:]))")
 
 
 class Attempt(NamedTuple):
@@ -34,7 +34,7 @@ class RoleReport(NamedTuple):
     question: str
 
     def leaves_out(self, attempt: Attempt) -> list[str]:
-        named, changed = self._paths, (path for path in attempt.changed if kind_of(path) != "lock")
+        named, changed = self._paths, (path for path in attempt.changed if not _is_made_by_a_tool(path))
         return [path for path in changed if path not in self.artifacts and not _is_among(path, named)]
 
     def false_claims(self, attempt: Attempt) -> str:
@@ -68,6 +68,10 @@ def fault_in(text: str, attempt: Attempt) -> str:
     if left_out := report.leaves_out(attempt):
         return f"{listing(left_out)} changed, and your report does not list it. If you wrote it, list it."
     return report.false_claims(attempt)
+
+
+def _is_made_by_a_tool(path: str) -> bool:
+    return kind_of(path) == "lock" or path.startswith("docs/qa/evidence/")
 
 
 def _is_among(path: str, names: list[str]) -> bool:
