@@ -91,7 +91,10 @@ def _pictures(repo: Repo, folder: str) -> str:
     found = sorted(repo.relative(path) for path in Path(repo.root, folder).glob("*/*.png"))
     if not found:
         return "No browser could show the app, so judge from the source, and say so in your review."
-    return f"Look at these pictures: {listing(found, 12)}. Beside them are `dom.html` and `browse.json`."
+    return (
+        f"Look at these pictures: {listing(found, 12)}. Those under `page-N` show a page as it opens, and the "
+        "others a state that QA reached. Beside them are `dom.html` and `browse.json`."
+    )
 
 
 def _excerpt(plan: Document, *names: str) -> str:
