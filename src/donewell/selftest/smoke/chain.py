@@ -3,6 +3,7 @@
 import subprocess
 import tempfile
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,6 +61,9 @@ def _attempt(stage: Stage, visit: Visit) -> bool:
         pass
     except subprocess.CalledProcessError as error:
         visit.note("command", "block", f"`{' '.join(error.cmd)}` failed.", error.stderr)
+    except (ValueError, LookupError):
+        message = "The output of `dw` or of the host was not in the form that this test reads."
+        visit.note("unreadable", "block", message, traceback.format_exc())
     except subprocess.TimeoutExpired as error:
         message = f"The {stage.name} stage had no answer after {error.timeout:.0f} s."
         visit.note("incomplete/time", "notice", message, "", is_general=True)

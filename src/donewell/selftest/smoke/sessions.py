@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 
 from donewell.hosts.claude import headless
 from donewell.hosts.unattended.contract import Order, Reading
-from donewell.models.spending import Call, Decision, Ledger, NotAllowed, plan_call
+from donewell.models.spending import Call, Decision, Ledger, NotAllowed, Ticket, plan_call
 from donewell.project.config import Config
+from donewell.run.answers import kind_of_failure
 from donewell.selftest.rigs.claude import Claude
 from donewell.selftest.rigs.model import Block, Script, ScriptedModel
 from donewell.selftest.rigs.offline import has_namespaces, started
@@ -97,11 +98,7 @@ class PaidSession(Session):
             raise NotAllowed(decision)
         with ledger.sending(call) as ticket:
             run = self._call(prompt, call, ticket.limit_usd)
-            reading = reading_of(run.events)
-            if not reading.tokens and reading.error and (reading.status or 400) < 500:
-                ticket.never_ran()
-            elif reading.is_finished or reading.limit or reading.error:
-                ticket.settle(reading.tokens, reading.usd)
+            _settle(ticket, reading_of(run.events))
         return run
 
     def start(
@@ -131,6 +128,15 @@ class PaidSession(Session):
             self._lent = {}
             for login in invocation.logins:
                 login.bring_back()
+
+
+def _settle(ticket: Ticket, reading: Reading) -> None:
+    """A turn that was cut off is left unknown, since its last request was billed and never reported."""
+    is_turned_away = reading.error and kind_of_failure(reading.status, reading.error) != "host"
+    if is_turned_away and not reading.tokens:
+        ticket.never_ran()
+    elif reading.is_finished or reading.limit or reading.status:
+        ticket.settle(reading.tokens, reading.usd)
 
 
 def reading_of(events: list[Block]) -> Reading:
