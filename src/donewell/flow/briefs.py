@@ -9,6 +9,8 @@ from donewell.flow.stages import ROLES
 from donewell.project.dialog import Dialog
 from donewell.project.findings import listing
 
+_CLOSE_A_GAP = "If one of those is a real gap that is quick to close, close it now, with a test."
+
 
 def brief_for(step: str, item: Item, tree: str, dialog: Dialog | None) -> str:
     facts = {
@@ -98,13 +100,13 @@ def _of_the_change(item: Item, tree: str) -> dict[str, str]:
 def _of_the_roles(step: str, item: Item) -> dict[str, str]:
     """A role gets a refusal in full, in its own brief. The main conversation needs only its gist."""
     units = item.build.planned.units if item.build else []
-    unit = item.build.unit if item.build else None
+    unit, notices = (item.build.unit, item.build.notices) if item.build else (None, [])
     return {
         "unit": f"{unit.id} ({units.index(unit) + 1} of {len(units)}): {unit.title}" if unit else "",
         "unit_files": listing(unit.files, 10) if unit and unit.files else "the files that it needs",
         "role": "` and a `dw:".join(roles_at(step, item)),
         "step": step,
-        "build_notices": "\n".join(item.build.notices) if item.build else "",
+        "build_notices": "\n".join([*notices, _CLOSE_A_GAP]) if notices else "",
         "for_the_request": render("finish-request", {"message": item.message})
         if step == "change" and item.build and item.build.planned.has_remote
         else "",

@@ -59,8 +59,10 @@ def _design(draft: Drafted) -> Dialog:
 
 def _go(item: Item, gated: Gated) -> Dialog:
     subject = gated.message.partition("\n")[0]
-    label = "Accept" if item.build and not item.build.withheld else "Commit"
-    question = f"{label} '{subject}' ({counted(len(gated.files), 'file')})"
+    label, what = "Commit", f"'{subject}'"
+    if item.build and not item.build.withheld:  # its units are committed already
+        label, what = "Accept", f"the work on {item.build.planned.branch}"
+    question = f"{label} {what} ({counted(len(gated.files), 'file')})"
     if gated.verdict == "incomplete":
         question, label = (
             f"{question} without a result from {listing(gated.unchecked)}",

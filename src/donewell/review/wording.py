@@ -9,7 +9,7 @@ from donewell.review.remarks import Merged, Remark
 from donewell.review.selection import Choice
 
 _MOST_REMARKS = 12
-_MOST_CHARACTERS = 300
+_MOST_CHARACTERS = 450
 _MOST_OF_A_BLOCKER = 1_200  # whoever fixes it needs its remedy, which comes last
 _MOST_STRAYS = 10
 

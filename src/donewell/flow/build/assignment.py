@@ -18,7 +18,7 @@ from donewell.flow.item import Item
 from donewell.project.change import Change
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
-from donewell.project.kinds import kind_of, language_of
+from donewell.project.kinds import is_paper, kind_of, language_of
 from donewell.project.policy import policy_of
 from donewell.project.repo import Repo
 
@@ -49,6 +49,9 @@ def assignment(repo: Repo, item: Item, role: str) -> str:
         "diff": f"git diff {since[:12]} {build.handed[:12]} -- . ':!docs/plans' ':!docs/qa'",
         "deviations": "\n".join(f"The person accepted this deviation. {text}" for text in build.deviations),
         "checks": _checks(repo, build.handed),
+        "built": listing(
+            [path for path in Change(repo, since, build.handed).paths if not is_paper(path)], 20
+        ),
         "found": build.found.text,
         "again": render("role-qa-again", papers._asdict()) if build.found.text else "",
         "black_box": kit.lens_text("black-box").replace("NAME", item.id),
