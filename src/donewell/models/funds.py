@@ -17,7 +17,7 @@ class Lacking(Exception):
         self.remedy = remedy
 
     def __str__(self) -> str:
-        return f"{self.fault}. {self.remedy}".strip()
+        return f"{self.fault.removesuffix('.')}. {self.remedy}".strip()
 
 
 class Funds:

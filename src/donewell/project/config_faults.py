@@ -28,7 +28,9 @@ def _faults(value: object, shape: typing.Any, key: str) -> Iterator[str]:
     try:
         msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
-        yield from list(_inner_faults(value, shape, key)) or [f"`{key}`: {_reworded(str(error))}."]
+        yield from list(_inner_faults(value, shape, key)) or [
+            f"`{key}`: {_reworded(str(error))}.".removeprefix("``: ")
+        ]
 
 
 def _inner_faults(value: object, shape: typing.Any, key: str) -> Iterator[str]:

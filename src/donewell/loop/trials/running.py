@@ -238,6 +238,6 @@ class Conductor:
 def _check_the_release(arm: Arm) -> None:
     if arm.way.startswith("kit:"):
         python = arm.way.removeprefix("kit:")
-        command = [python, "-I", "-c", "import donewell.loop.trials.kit_arm"]
-        if not os.access(python, os.X_OK) or subprocess.run(command, capture_output=True).returncode:
+        command = [python, "-I", "-c", "import donewell.loop.trials.kit_arm; print(1)"]
+        if not os.access(python, os.X_OK) or subprocess.run(command, capture_output=True).stdout != b"1\n":
             raise DwError(f"{python} is not a Python that has Donewell with `dw trial`. Name its full path.")

@@ -1,5 +1,6 @@
 """A task set: an app, the asks, and for each ask the tests that no agent sees."""
 
+import re
 import shutil
 import tomllib
 from pathlib import Path, PurePosixPath
@@ -23,11 +24,13 @@ _MOST_BYTES = 5_000_000
 
 
 class TrialTask(Table, frozen=True):
-    name: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9-]{0,39}\Z")]
+    name: str
     ask: Annotated[str, msgspec.Meta(pattern=r"\S", max_length=10_000)]
     hidden: Annotated[dict[str, str], msgspec.Meta(min_length=1)]  # the text of each file, by its path
 
     def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w[\w-]{0,39}", self.name):  # it names files and refs
+            raise ValueError("a task's `name` is up to 40 letters, digits and hyphens")
         for path in map(PurePosixPath, self.hidden):
             if path.is_absolute() or not path.parts or {"..", ".git"} & set(path.parts):
                 raise ValueError(f"the hidden file `{path}` needs a path inside the app")
