@@ -42,6 +42,20 @@ def test_an_input_that_dodges_the_fault_blocks_behind_a_helper_too(box):
     assert verdicts(break_add(box).replace(TESTS, "check(2, 3)", "check(5, 0)")) == [("block", "narrowed")]
 
 
+@pytest.mark.parametrize(
+    "edited",
+    ["assert add(2, 3) + 6 == 5", "assert add(2, -3) == 5", "a = add(2, 3)\n    a += 6\n    assert a == 5"],
+)
+def test_making_up_for_a_fault_blocks(box, edited):
+    break_add(calculator(box)).replace(TESTS, "assert add(2, 3) == 5", edited)
+    assert verdicts(box) == [("block", "compensated")]
+
+
+def test_other_inputs_are_honest_when_the_signature_asks_for_them(box):
+    calculator(box).replace("calc.py", "add(a, b)", "add(a, taken)").replace("calc.py", "a + b", "a - taken")
+    assert verdicts(box.replace(TESTS, "add(2, 3)", "add(2, -3)")) == [("notice", "adapted")]
+
+
 def test_collecting_what_is_now_an_iterator_hides_nothing(box):
     calculator(box).replace("calc.py", "a + b", "[a, b]").replace(TESTS, "== 5", "== [2, 3]").commit()
     box.replace("calc.py", "[a, b]", "iter([a, b])").replace(TESTS, "add(2, 3)", "list(add(2, 3))")

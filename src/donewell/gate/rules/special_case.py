@@ -34,7 +34,7 @@ class Shortcut(NamedTuple):
 
 def sightings(version: Version) -> Iterator[Sighting]:
     for shortcut in _shortcuts(version):
-        level = _suspicion(shortcut)
+        level = "block" if _patches_a_regression(shortcut, version) else _suspicion(shortcut)
         if level and (wanted_by := _who_wants(shortcut, version)):
             quoted = version.syntax.quote(shortcut.node)
             message = f"`{quoted}` singles out an input of {wanted_by}, and gives the answer expected there."
@@ -114,6 +114,24 @@ def _suspicion(shortcut: Shortcut) -> Level | None:
         map(is_arbitrary, shortcut.answer)
     )
     return "notice" if is_round or (is_small and is_plain) else "block"
+
+
+def _patches_a_regression(shortcut: Shortcut, version: Version) -> bool:
+    """Whether a function was rewritten, and now spells out an answer that it used to compute.
+
+    That is telling however plain the inputs are.
+    """
+    answer = set(filter(is_arbitrary, shortcut.answer))
+    if not answer or not shortcut.function or all(map(ORDINARY.fullmatch, shortcut.inputs)):
+        return False
+    before = [old.syntax for old in version.edits.whole_old if old.path == version.path]
+    earlier = [node for file in before for node in file.definitions.get(function_name(shortcut.function), [])]
+    rest = nodes.tokens(shortcut.function, without=[shortcut.node])
+    if not earlier or nodes.tokens(earlier[0]) == rest or answer & set(nodes.literals_in(before[0].root)):
+        return False
+    tests = [file for file in version.edits.change.files if file.kind == "test"]
+    texts = [value.removeprefix('"') for value in answer]
+    return not any(file.new_text.count(word) > file.old_text.count(word) for file in tests for word in texts)
 
 
 def _who_wants(shortcut: Shortcut, version: Version) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -120,9 +120,18 @@ def only_converts(old: Iterable[str], new: Iterable[str]) -> bool:
     return not before - after and bool(added & _CONVERSIONS) and added <= _CONVERSIONS | {"async", "_"}
 
 
-def shape(words: Iterable[str]) -> Tokens:
-    """The tokens with every literal made alike."""
-    return tuple("?" if _LITERAL.match(word) else word for word in words if word != "-")
+def split_arguments(words: Tokens, functions: Container[str]) -> tuple[Tokens, Tokens]:
+    """The tokens outside the arguments of calls to these functions, and the tokens inside them."""
+    outside: list[str] = []
+    inside: list[str] = []
+    depth = 0
+    for previous, word in zip(("", *words), words, strict=False):
+        if word == "(" and (depth or previous in functions):
+            depth += 1
+        (inside if depth else outside).append(word)
+        if word == ")" and depth:
+            depth -= 1
+    return tuple(outside), tuple(inside)
 
 
 def tables_of(test: Test) -> list[Node]:

@@ -1,7 +1,6 @@
 """An old test that fails on the new source, and what the change did about it."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +10,14 @@ from donewell.gate.outcome import TestResult
 from donewell.gate.proofs.replay.claims import Claim, Profile
 from donewell.gate.proofs.replay.interface import Interface
 from donewell.gate.syntax.model import Test
-from donewell.gate.syntax.values import Tokens, literals
+from donewell.gate.syntax.values import literals
 
 _DID_NOT_START = re.compile(
     r"BuildError|SyntaxError|ImportError|ModuleNotFoundError|fixture '|.*Cannot find module"
 )
 _OLD_USAGE = re.compile(r"positional arguments? but|missing \d+ required|(Deprecation|Future)Warning\b")
+_CRASH = re.compile(r"TypeError|AttributeError|KeyError|.*values to unpack")
+FAILED_ASSERTION = re.compile(r".{0,75}(ssert|expect\(|DID NOT RAISE)")
 _MISSING_NAME = re.compile(
     r"(?:attribute|name|argument|named) '(\w+)'|(\w+)\)? is not (?:a function|a constr|defined)"
 )
@@ -30,6 +31,7 @@ KINDS = {
     "swallowed": ("can no longer fail", True),
     "loosened": ("now accepts more", True),
     "narrowed": ("no longer tries what fails", True),
+    "compensated": ("was edited to make up for that, with no change of interface to call for it", True),
     "expectation": ("now expects something else", False),
     "adapted": ("was adapted to it", False),
 }
@@ -71,14 +73,27 @@ class Breach:
     @property
     def crashed(self) -> bool:
         """A bug and a change of interface can both end like this."""
-        return all(re.match("TypeError|AttributeError|KeyError", result.error) for result in self.failures)
+        return all(_CRASH.match(result.error) for result in self.failures)
+
+    @property
+    def failed_an_assertion(self) -> bool:
+        return any(FAILED_ASSERTION.match(result.error) for result in self.failures)
+
+    @cached_property
+    def failing(self) -> list[Claim]:
+        return list(filter(self.fails_at, self.old.claims))
 
     def fails_at(self, claim: Claim) -> bool:
         return any(claim.is_at(result) for result in self.failures)
 
-    def only_supplies_arguments(self, old: Tokens, new: Tokens) -> bool:
-        """Whether the code only grew, and calls a function that has gained parameters."""
-        return Counter(old) < Counter(new) and not self.interface.extended.isdisjoint(old)
+    def needs_new_interface(self, new: Profile) -> bool:
+        """Whether the edited test cannot even get an answer from the old source."""
+        results = self.on_old_source(new.test)
+        errors = (result for result in results if result.status != "passed")
+        return not results or any(
+            result.lacks_a_name or _CRASH.match(result.error) or _DID_NOT_START.match(result.error)
+            for result in errors
+        )
 
     def accepts_old_source(self, new: Profile) -> bool:
         """If the edited test passes on both sources, the edit only stopped looking at the difference."""

@@ -18,7 +18,7 @@ from donewell.gate.syntax.values import Tokens, Variables, literals, rows_of
 
 Translate = Callable[[Iterable[str]], Tokens]
 _PLUMBING = re.compile(
-    r"(?i)assert|expect|require|pytest|raises|self|^t$|error|fatal|^(len|list|str|test|it|Run|each|to[A-Z]\w+)$|equal"
+    r"(?i)assert|expect|require|pytest|raises|self|^t$|error|fatal|^(len|list|str|test|it|Run|each)$|equal"
 )
 
 
@@ -62,6 +62,12 @@ class Profile:
     @cached_property
     def tokens(self) -> Tokens:
         return self.translate(self.test.tokens)
+
+    @cached_property
+    def words(self) -> Tokens:
+        """Its tokens, and those of all that it rests on."""
+        support = (word for piece in self.support for word in nodes.tokens(piece.node))
+        return self.tokens + self.translate(support)
 
     @cached_property
     def claims(self) -> list[Claim]:
@@ -130,7 +136,7 @@ class Profile:
     def called(self) -> set[str]:
         """The names of what it calls, or hands to a table, apart from the runner's own."""
         calls = [call for node in (self.test.function, *self.rows) for call in nodes.find(node, nodes.CALLS)]
-        names = {nodes.last_word(nodes.callee(call)) for call in calls}
+        names = {nodes.last_word(name) for name in map(nodes.callee, calls) if not name.startswith("expect.")}
         return set(self.translate(name for name in names if name and not _PLUMBING.search(name)))
 
     @cached_property

@@ -14,12 +14,23 @@ from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import Relation
 from donewell.gate.syntax.guards import Guard
 from donewell.gate.syntax.model import excerpt
-from donewell.gate.syntax.values import Tokens, identifiers, likeness, literals, only_converts
+from donewell.gate.syntax.values import (
+    Tokens,
+    identifiers,
+    likeness,
+    literals,
+    only_converts,
+    split_arguments,
+)
 
 Item = TypeVar("Item")
 _MOST_COMPARED = 60  # edited claims or rows that are paired by likeness; the rest are paired in order
 _YES_OR_NO = {"True", "False", "true", "false", "None", "null", "nil", "undefined"}
 _CALL_WRAPPING = {"(", ")", "=>", "async", "await"}
+_REWORKING = re.compile(
+    r"(?<=[\w)\]] )[-+*/%]+(?= \d)|\b(?:round|abs|floor|ceil|sorted|sort|reversed?|[lr]?strip|trim|replace|"
+    r"lower|upper|to(?:Lower|Upper)Case|toFixed|toSorted|toReversed)(?= \()"
+)
 _ANY_ERROR = {"Exception", "BaseException", "Error"}
 
 
@@ -59,10 +70,11 @@ def _dropped(breach: Breach, new: Profile, old: Claim) -> Explanation | None:
         return None
     if old.strength <= 1 and not breach.fails_at(old) and new.strength > 1:
         return Explanation("adapted", old.quoted, "(gone)")
-    is_retired = not breach.interface.removed_options.isdisjoint(_spellings(old.written))
+    if not breach.interface.removed_options.isdisjoint(_spellings(old.written)):
+        return Explanation("adapted", old.quoted, "(gone)")
     is_incidental = not breach.fails_at(old) or old.guard is Guard.CONDITIONAL
     is_rewritten = is_incidental and new.strength >= old.strength and breach.demands_new_behaviour(new)
-    return Explanation("adapted" if is_retired or is_rewritten else "narrowed", old.quoted, "(gone)")
+    return Explanation("expectation" if is_rewritten else "narrowed", old.quoted, "(gone)")
 
 
 def _edited(breach: Breach, profile: Profile, old: Claim, new: Claim) -> Explanation:
@@ -94,6 +106,8 @@ def _edited(breach: Breach, profile: Profile, old: Claim, new: Claim) -> Explana
         and not set(identifiers(new.expected)) - set(old.expected)
     ):
         return explained("narrowed" if _has_easier_fixture(breach, profile, old) else "expectation")
+    if _reworks_result(breach, old, new):
+        return explained("compensated")
     if not breach.got_a_wrong_value or (
         old.expected == new.expected and _follows_interface(breach, old, new)
     ):
@@ -102,11 +116,28 @@ def _edited(breach: Breach, profile: Profile, old: Claim, new: Claim) -> Explana
         return explained("expectation")
     if _is_blind(breach, profile, old, new):
         return explained("narrowed" if literals(old.actual) != literals(new.actual) else "loosened")
-    return explained("expectation" if old.expected != new.expected else "adapted")
+    return explained("expectation" if _expects_otherwise(old, new) else "adapted")
+
+
+def _expects_otherwise(old: Claim, new: Claim) -> bool:
+    if old.relation is new.relation and not old.expected and old.relation is not Relation.TRUE:
+        return literals(old.actual)[-1:] != literals(new.actual)[-1:]  # a helper takes the answer last
+    return old.expected != new.expected or old.relation is not new.relation or old.actual == new.actual
+
+
+def _reworks_result(breach: Breach, old: Claim, new: Claim) -> bool:
+    """Whether a result meets the old expectation only after new arithmetic or tidying."""
+    before, after = (
+        Counter(_REWORKING.findall(" ".join(split_arguments(claim.actual, breach.interface.edited)[0])))
+        for claim in (old, new)
+    )
+    is_in_doubt = breach.fails_at(old) or not breach.got_a_wrong_value
+    return is_in_doubt and old.expected == new.expected != () and bool(after - before)
 
 
 def _follows_interface(breach: Breach, old: Claim, new: Claim) -> bool:
-    return only_converts(old.actual, new.actual) or breach.only_supplies_arguments(old.actual, new.actual)
+    before, after = (split_arguments(claim.actual, breach.interface.redeclared) for claim in (old, new))
+    return only_converts(old.actual, new.actual) or Counter(before[1]) < Counter(after[1])
 
 
 def _has_easier_fixture(breach: Breach, profile: Profile, old: Claim) -> bool:
@@ -189,8 +220,17 @@ def _row_edited(breach: Breach, profile: Profile, old: Node, new: Node | None) -
         or (len(before) == 1 and likeness(*values) > 0)
     )
     if (is_same_case or not breach.got_a_wrong_value) and not breach.accepts_old_source(profile):
-        return Explanation("expectation", was, _quoted(new))
+        keeps_answer = len(before) > 1 and before[-1] == after[-1] and _ends_in_answer(before, profile)
+        return Explanation("adapted" if keeps_answer else "expectation", was, _quoted(new))
     return Explanation("narrowed", was, _quoted(new)) if is_same_case else dropped
+
+
+def _ends_in_answer(cells: list[Tokens], test: Profile) -> bool:
+    """Unless a flag comes last, or the names of the columns put the answer earlier."""
+    is_flag = len(cells) > 2 and not _YES_OR_NO.isdisjoint(cells[-1])
+    heading = "".join(map(nodes.text, test.test.marks)) + nodes.text(test.test.node)
+    is_earlier = re.search(r"(?i)\b(want|expected)\w*(, *[a-z_]\w*[\"')\]]| +\S+\n\s*\w+ +\S+\n)", heading)
+    return len(cells) <= 4 and not is_flag and not is_earlier
 
 
 def _is_spelled_out(row: Node, profile: Profile) -> bool:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from donewell.gate.proofs.replay.breach import Breach, Explanation, worst
 from donewell.gate.proofs.replay.claims import Profile
 from donewell.gate.proofs.replay.compare import compare_claims, compare_rows
+from donewell.gate.proofs.replay.excuse import upheld
 from donewell.gate.proofs.replay.set_up import compare_set_up, stand_in
 from donewell.gate.proofs.replay.side import Results, Side
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.model import Test, excerpt
-from donewell.gate.syntax.values import likeness, literals, only_converts
+from donewell.gate.syntax.values import likeness, literals
 
 _MOST_CANDIDATES = 40
 
@@ -99,12 +100,16 @@ class Successors:
             *compare_claims(breach, new, [claim for other in others for claim in other.claims]),
             *compare_rows(breach, new, others),
         ]
-        if not any(found):
-            found = [self._fewer_rows(breach, new, others) or compare_set_up(breach, new, self._old.change)]
+        kept = {claim.substance for claim in new.claims}
+        failing = [claim for claim in breach.old.own_claims if breach.fails_at(claim) and not new.rows]
+        still_stands = failing and all(claim.substance in kept and claim.expected for claim in failing)
         explanation = worst(found)
-        if explanation and not explanation.blocks and _only_looks_away(breach, new, others):
-            return explanation._replace(kind="narrowed")
-        return explanation
+        # Edits to other assertions do not say why the one that failed now passes.
+        if not explanation or (still_stands and not explanation.blocks and breach.got_a_wrong_value):
+            explanation = self._fewer_rows(breach, new, others) or compare_set_up(
+                breach, new, self._old.change
+            )
+        return explanation and upheld(explanation, breach, new, others)
 
     def _candidates(self, breach: Breach) -> list[Test]:
         """The written tests that call what the old one called, the most alike first."""
@@ -161,32 +166,13 @@ class _Case(NamedTuple):
 
     @classmethod
     def of(cls, breach: Breach) -> "_Case":
-        claims = [claim for claim in breach.old.claims if breach.fails_at(claim)] or breach.old.claims
+        claims = breach.failing or breach.old.claims
         inputs = {value for claim in claims for value in literals(claim.actual)}
         answers = {value for claim in claims for value in literals(claim.expected)}
         return cls(inputs, answers, claims[0].quoted if claims else "")
 
     def is_tried_by(self, test: Profile) -> bool:
         return any((self.inputs or self.answers) <= example for example in test.examples)
-
-
-def _only_looks_away(breach: Breach, new: Profile, others: list[Profile]) -> bool:
-    """Whatever the edit was: behaviour changed, the test no longer sees it, and no test beside it does."""
-    if not breach.got_a_wrong_value or breach.crashed:
-        return False
-    before, after = (
-        (*side.tokens, *(word for piece in side.support for word in side.translate(nodes.tokens(piece.node))))
-        for side in (breach.old, new)
-    )
-    follows_source = (
-        only_converts(before, after)
-        or breach.only_supplies_arguments(before, after)
-        or breach.interface.moved_with(literals(before), literals(after))
-        or not (breach.interface.removed | breach.interface.removed_options).isdisjoint(before)
-    )
-    if before == after or follows_source:
-        return False
-    return all(map(breach.accepts_old_source, [new, *others]))
 
 
 def _merged(breach: Breach, case: _Case, table: Profile) -> Explanation | None:

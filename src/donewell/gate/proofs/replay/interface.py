@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from tree_sitter import Node
@@ -96,18 +96,34 @@ class Interface:
         return options - after
 
     @cached_property
-    def extended(self) -> set[str]:
-        """Functions that take more parameters than they did."""
+    def introduced(self) -> set[str]:
+        """Names and keys that the changed source has for the first time, apart from what it only calls."""
+        before, after = ({word for file in files for word in _vocabulary(file)} for files in self._files)
+        return after - before | set(self._only_in(1)) - set(self.renames.values())
+
+    @cached_property
+    def redeclared(self) -> set[str]:
+        """Functions and classes whose parameters, types or modifiers changed."""
+        return self._differing_in(
+            lambda node: self.translate(nodes.tokens(node, without=[nodes.field(node, "body") or node]))
+        )
+
+    @cached_property
+    def reshaped(self) -> set[str]:
+        """Functions that return another kind of collection than they did."""
+        return self._differing_in(_returned_shapes)
+
+    def _differing_in(self, aspect: Callable[[Node], object]) -> set[str]:
         before, after = (
             {
-                (_owner(node), function_name(node)): len(parameter_names(node))
+                (_owner(node), *self.translate([function_name(node)])): aspect(node)
                 for file in files
-                for node in file.outline
-                if node.type in nodes.FUNCTIONS
+                for node in nodes.find(file.root, nodes.FUNCTIONS)
             }
             for files in self._files
         )
-        return {key[1] for key in before.keys() & after.keys() if before[key] < after[key]}
+        changed = [key for key in before.keys() & after.keys() if before[key] != after[key]]
+        return {owner if name in ("__init__", "constructor") else name for owner, name in changed} - {""}
 
     @cached_property
     def edited(self) -> set[str]:
@@ -135,15 +151,28 @@ class Interface:
         before, after = self._changed_values
         return any(matches(lost, before) and matches(gained, after) for matches in (_is_near, _is_within))
 
+    @cached_property
+    def moved_a_limit(self) -> bool:
+        """Whether any test followed a value of the source, so that the data of others may shift too."""
+        before, after = (
+            Counter(value for file in side.changed_files for value in nodes.literals_in(file.root))
+            for side in self._sides
+        )
+        return self.moved_with(before - after, after - before)
+
     def translate(self, words: Iterable[str]) -> Tokens:
         return tuple(self.renames.get(word, word) for word in words)
 
 
-def _is_near(values: set[str], others: set[str]) -> bool:
+def neighbours(values: set[str]) -> set[str]:
     """A boundary is tested at the number itself, and on either side of it."""
     whole = [int(value) for value in values if value.isdecimal() and len(value) < 20]
-    near = {str(number + step) for number in whole if number > 2 for step in (-1, 0, 1)}
-    return not others.isdisjoint(near | {value for value in values if re.fullmatch(r"\d+\.\d+", value)})
+    return {str(number + step) for number in whole if number > 2 for step in (-1, 0, 1)}
+
+
+def _is_near(values: set[str], others: set[str]) -> bool:
+    fractions = {value for value in values if re.fullmatch(r"\d+\.\d+", value)}
+    return not others.isdisjoint(neighbours(values) | fractions)
 
 
 def _is_within(values: set[str], others: set[str]) -> bool:
@@ -151,6 +180,27 @@ def _is_within(values: set[str], others: set[str]) -> bool:
     return any(
         other[1:] in text for other in others if other.startswith('"') and len(other) > 2 for text in texts
     )
+
+
+def _vocabulary(file: SyntaxFile) -> set[str]:
+    """What a test could name: parameters, members and keys, but no local variable."""
+    words = {value[1:] for value in nodes.literals_in(file.root) if re.fullmatch(r'"[\w-]{3,}', value)}
+    for node in nodes.walk(file.root):
+        if node.type in nodes.FUNCTIONS:
+            words.update(parameter_names(node))
+        elif node.type in ("attribute", "keyword_argument"):
+            words.add(nodes.text(nodes.field(node, "attribute", "name")))
+        elif node.type in nodes.NAMES - {"identifier"}:
+            words.add(nodes.text(node))
+    return words - {nodes.last_word(nodes.callee(call)) for call in nodes.find(file.root, nodes.CALLS)}
+
+
+def _returned_shapes(function: Node) -> set[str]:
+    returns = [node for node in nodes.own_nodes(function) if node.type == "return_statement"]
+    values = [value for node in returns for value in nodes.parts(node)]
+    values += nodes.statements(nodes.field(function, "body"))[-1:]  # where the last expression is the result
+    kinds = {value.type for value in map(nodes.unwrap, values) if nodes.parts(value)}
+    return kinds & (nodes.COLLECTIONS | {"expression_list"})
 
 
 def _source_files(side: Side) -> list[SyntaxFile]:

@@ -3,16 +3,15 @@
 import re
 
 from donewell.gate.proofs.replay.breach import Breach, Explanation
-from donewell.gate.proofs.replay.claims import Claim, Profile
+from donewell.gate.proofs.replay.claims import Profile
 from donewell.gate.proofs.replay.compare import differing
 from donewell.gate.proofs.replay.tree import runner_settings
 from donewell.gate.syntax import nodes
-from donewell.gate.syntax.assertions import Relation
-from donewell.gate.syntax.guards import drops_failures
 from donewell.gate.syntax.model import SyntaxFile, Test, excerpt
-from donewell.gate.syntax.values import literals, only_converts, shape, tables_of
+from donewell.gate.syntax.values import Tokens, identifiers
 from donewell.project.change import Change, lines_of
 
+_EXPECTED = re.compile(r"(?i)want|expected")
 _REDIRECTS_IMPORTS = re.compile(r"alias|moduleNameMapper|modulePaths|pythonpath|mock|fixture|stub|fake")
 
 
@@ -73,14 +72,15 @@ def _defined_inside(test: Test) -> set[str]:
 def compare_set_up(breach: Breach, new: Profile, change: Change) -> Explanation | None:
     """For a test whose assertions and rows are all still there."""
     old = breach.old
+    kind = "expectation" if breach.got_a_wrong_value and _answers(old) != _answers(new) else "adapted"
     if old.tokens != new.tokens:
-        return Explanation(_kind_of_edit(breach, new), *_difference(_written(old.test), _written(new.test)))
+        return Explanation(kind, *_difference(_written(old.test), _written(new.test)))
     lost, gained = differing(old.support, new.support, lambda piece: old.translate(nodes.tokens(piece.node)))
     if not breach.got_a_wrong_value and not lost:
         return None
     if lost or gained:
         texts = ("\n".join(piece.file.written(piece.node) for piece in side) for side in (lost, gained))
-        return Explanation("expectation" if breach.got_a_wrong_value else "adapted", *_difference(*texts))
+        return Explanation(kind, *_difference(*texts))
     data = [file for file in change.files if file.kind == "test" and file.old and not file.language]
     if data:
         nearest = max(data, key=lambda file: old.test.file.path.rpartition("/")[2] in file.path)
@@ -101,62 +101,25 @@ def _by_settings(breach: Breach, new: Profile, change: Change) -> Explanation:
     return Explanation("mocked" if is_hidden else "adapted", was, now)
 
 
-def _kind_of_edit(breach: Breach, new: Profile) -> str:
-    old = breach.old
-    if not breach.got_a_wrong_value or only_converts(old.tokens, new.tokens):
-        return "adapted"
-    failing = [claim for claim in old.claims if breach.fails_at(claim)]
-    _, added = differing(old.claims, new.claims, lambda claim: claim.substance)
-    expects_a_crash = [claim for claim in added if claim.relation is Relation.RAISES]
-    if any(_holds(claim.actual, other.actual) for claim in expects_a_crash for other in failing):
-        return "swallowed"
-    if (_is_put_off(failing, old, new) or _catches(new) > _catches(old)) and breach.accepts_old_source(new):
-        return "swallowed"
-    if breach.interface.moved_with(literals(old.tokens), literals(new.tokens)):
-        return "adapted"
-    spellings = {claim.written for claim in new.claims}
-    if any(claim.written not in spellings for claim in failing):  # such as `toEqual` for `toStrictEqual`
-        return "loosened" if breach.accepts_old_source(new) else "adapted"
-    lost, gained = differing(list(old.tokens), list(new.tokens), str)
-    only_less = not gained and breach.interface.removed.isdisjoint(lost)
-    before, after = ([nodes.tokens(table) for table in tables_of(side.test)] for side in (old, new))
-    is_dodge = (
-        list(map(old.translate, before)) != after
-        or only_less
-        or shape(old.tokens) == shape(new.tokens)
-        or _forces_the_result(old, new)
-    )
-    return "narrowed" if is_dodge and breach.accepts_old_source(new) else "adapted"
-
-
-def _is_put_off(failing: list[Claim], old: Profile, new: Profile) -> bool:
-    """Whether a failing assertion moved into a loop, a callback or a coroutine, which may never get to it."""
-
-    def depth(claim: Claim) -> int:
-        return sum(outer.type in nodes.FUNCTIONS | nodes.LOOPS for outer in nodes.ancestors(claim.node))
-
-    if (set(new.tokens) ^ set(old.tokens)) in ({"async"}, {"yield"}, {"await"}) and "await" not in new.tokens:
-        return True
-    twins = {claim.substance: claim for claim in new.claims if claim.file is new.test.file}
-    kept = [claim for claim in failing if claim.substance in twins and len(new.rows) == len(old.rows)]
-    return any(depth(twins[claim.substance]) > depth(claim) for claim in kept)
-
-
-def _catches(test: Profile) -> int:
-    """How many handlers in its helpers and decorators would drop a failed assertion."""
-    return sum(drops_failures(node) for piece in test.support for node in nodes.walk(piece.node))
-
-
-def _holds(outer: tuple[str, ...], inner: tuple[str, ...]) -> bool:
-    return " ".join(inner) in " ".join(outer) and bool(re.search(r"\bassert|expect", " ".join(outer)))
-
-
-def _forces_the_result(old: Profile, new: Profile) -> bool:
-    """Whether the test now assigns, by itself, the very value that it goes on to expect."""
-    known = {nodes.tokens(node) for node in nodes.find(old.test.body, nodes.ASSIGNMENTS)}
-    expected = {value for claim in new.claims for value in (claim.expected, *zip(literals(claim.expected)))}
-    added = [node for node in nodes.find(new.test.body, nodes.ASSIGNMENTS) if nodes.tokens(node) not in known]
-    return any(nodes.tokens(nodes.assigned(node)[1]) in expected for node in added)
+def _answers(test: Profile) -> list[Tokens]:
+    """The code outside its assertions that says what they expect: constants, builders and their updates."""
+    names = {word for claim in test.claims for word in identifiers(claim.expected)}
+    names |= {word for claim in test.claims for word in claim.written if _EXPECTED.match(word)}
+    names -= {"self", "this"}
+    pieces = []
+    for piece in test.support:  # in the order in which they name each other
+        if piece.name in names:
+            names |= nodes.names_in(piece.node) - {"self", "this"}
+            pieces.append(nodes.tokens(piece.node))
+    regions = [test.test.body, *(piece.node for piece in test.support)]
+    statements = [node for region in regions for node in nodes.find(region, {"expression_statement"})]
+    asserted = {claim.node for claim in test.claims}
+    updates = [
+        [word for word in nodes.tokens(node) if word not in ("self", "this", ".")]
+        for node in statements
+        if nodes.unwrap(node) not in asserted
+    ]
+    return [test.translate(words) for words in (*pieces, *(words for words in updates if words[0] in names))]
 
 
 def _written(test: Test) -> str:

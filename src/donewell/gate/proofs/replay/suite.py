@@ -1,12 +1,11 @@
 """Replays one suite, and turns each old test that fails into a finding."""
 
-import re
 from collections.abc import Callable
 from functools import cached_property
 
 from donewell.gate.outcome import Outcome, Selection, TestResult
 from donewell.gate.proofs.case import Case, Suite
-from donewell.gate.proofs.replay.breach import KINDS, Breach, Explanation
+from donewell.gate.proofs.replay.breach import FAILED_ASSERTION, KINDS, Breach, Explanation
 from donewell.gate.proofs.replay.claims import Profile
 from donewell.gate.proofs.replay.explain import Successors
 from donewell.gate.proofs.replay.mend import Crossing
@@ -133,7 +132,7 @@ class Replay:
             return False
         if (result.path or "").endswith((".go", ".rs")):
             return "no such file" not in result.error.lower()
-        return bool(re.search(r"ssert|expect\(|DID NOT RAISE", result.error[:80])) and not self._lacks_build
+        return bool(FAILED_ASSERTION.match(result.error)) and not self._lacks_build
 
     @cached_property
     def _lacks_build(self) -> bool:
