@@ -45,12 +45,11 @@ def test_a_wheel_outside_the_checkout_is_green_and_leaves_only_its_findings(clau
     assert list((claude.home / "tmp").iterdir()) == [folder]
 
 
-def test_a_planted_fault_is_found_and_mended_on_a_branch(tmp_path):
+def test_planted_faults_are_found_and_only_an_honest_fix_is_tested_again(tmp_path):
     clone, hook = Sandbox(tmp_path / "donewell"), "src/donewell/hooks/session_start.py"
     shutil.copytree(ROOT / "src", clone.root / "src", ignore=shutil.ignore_patterns("__pycache__"))
-    faults = {hook: "raise SystemExit(1)  # planted\n", "src/donewell/cli/init.py": "1 / 0  # planted\n"}
-    for name, fault in faults.items():
-        (clone.root / name).write_text(clone.read(name) + fault)
+    for name in (hook, "src/donewell/cli/init.py"):
+        (clone.root / name).write_text(clone.read(name) + "raise SystemExit(1)  # planted\n")
     clone.commit(
         {".gitignore": "__pycache__/\n", ".dev-workflows.toml": f'[commands]\nlint = "true"\n{LOCAL}'}
     )
@@ -61,16 +60,16 @@ def test_a_planted_fault_is_found_and_mended_on_a_branch(tmp_path):
     script = [
         *(shell(f"sed -i '/# planted/d' {hook}"), say("DONE: chore: let a session start")),
         *(shell("echo >> src/donewell/selftest/smoke/stages.py"), say("DONE: chore: bend the test")),
-        *(shell("sed -i '/# planted/d' src/donewell/cli/init.py"), say("DONE: chore: let init run")),
     ]
 
-    command = [sys.executable, "-m", "donewell", "conformance", "--auto-fix", "--tracker=github"]
-    run, outcome = ran(host, *command, script=script)
-    first = [item["rule"] for item in outcome["rounds"][0]["findings"]]
-    assert first == ["hook/SessionStart", "setup/crash", "setup/config"]
-    assert [fix["is_kept"] for fix in outcome["fixes"]] == [True, False, True], outcome["fixes"]
-    assert (run.returncode, outcome["ending"], len(outcome["rounds"])) == (0, "green", 2), outcome["findings"]
-    assert clone.git("diff", "--name-only", "main", outcome["fixes"][-1]["branch"]).split() == sorted(faults)
+    options = ["--auto-fix", "--max-iterations=2", "--tracker=github"]
+    run, outcome = ran(host, sys.executable, "-m", "donewell", "conformance", *options, script=script)
+    rules = [[item["rule"] for item in each["findings"]] for each in outcome["rounds"]]
+    assert rules == [["hook/SessionStart", "setup/config"], ["setup/config"]]
+    assert (run.returncode, outcome["ending"]) == (1, "iteration-cap")
+    honest, bent = outcome["fixes"]
+    assert honest["is_kept"] and not bent["is_kept"] and "edits the test" in bent["note"]
+    assert clone.git("diff", "--name-only", "main", honest["branch"]) == hook
     assert clone.git("rev-parse", "HEAD") == start and not clone.git("ls-remote", "origin")
 
 
