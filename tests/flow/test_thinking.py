@@ -168,6 +168,16 @@ def test_a_later_spec_or_plan_carries_an_approved_design_forward(box):
     assert not list(box.root.glob("docs/plans/*"))
 
 
+@pytest.mark.parametrize(("ask", "is_linked"), [(ASK, True), ("Print a greeting", False)])
+def test_a_later_plan_on_the_same_subject_takes_its_criteria_from_an_approved_spec(box, ask, is_linked):
+    folder = begin(box, "--only", "spec")["documents"][0].rpartition("/")[0]
+    fill_in(box)
+    box.person("approve")
+    step = box.dw_json("start", "--only", "plan", ask)
+    assert (folder in step["brief"], folder in box.read(step["documents"][0])) == (is_linked, is_linked)
+    assert fill_in(box)["step"] == "approval"
+
+
 def test_a_spec_without_a_design_starts_with_a_question(box):
     assert begin(box, "--only", "spec", "--tier", "2")["step"] == "clarify"
 

@@ -74,6 +74,9 @@ def _of_thinking(item: Item) -> dict[str, str]:
         "facts": scaffold.facts if scaffold and scaffold.facts else item.started.facts,
         "dialogue": "\n".join(f"Asked: {question}\nAnswer: {answer}" for question, answer in item.dialogue),
         "design": f"The approved design is '{item.approach}', in {item.design}." if item.design else "",
+        "spec": f"The approved spec is in {item.started.spec}. Cover each of its criteria with a unit."
+        if item.started.spec
+        else "",
         "outside": render("plan-outside", {"risks": listing(item.started.risks) or "high risk"})
         if is_risky
         else "",

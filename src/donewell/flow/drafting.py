@@ -29,12 +29,12 @@ from donewell.review.selection import choose_plan_reviewers
 _MOST_SHOWN = 12
 
 
-def approved_design(repo: Repo, ask: str) -> decisions.DocumentApproved | None:
-    """A recent brainstorm on this subject that a person approved as it now stands."""
+def approved_lately(repo: Repo, kind: str, ask: str) -> decisions.DocumentApproved | None:
+    """A recent document on this subject that a person approved as it now stands."""
     approvals = {
         stem(d.path): d for d in decisions.decisions(repo) if isinstance(d, decisions.DocumentApproved)
     }
-    for path in recent_documents(repo, "brainstorm", ask):
+    for path in recent_documents(repo, kind, ask):
         if (approval := approvals.get(stem(path))) and approval.digest == read_document(repo, path).digest:
             return approval
     return None
@@ -106,9 +106,8 @@ def remove_untouched_scaffolds(repo: Repo, item: Item) -> None:
 def _scaffold(repo: Repo, item: Item, stage: Stage) -> None:
     ask = item.started.ask
     design = item.design and present_form(repo, item.design)
-    spec = (
-        posixpath.dirname(next(iter(item.scaffolds["spec"].documents))) if "spec" in item.scaffolds else None
-    )
+    own_spec = item.scaffolds.get("spec")
+    spec = posixpath.dirname(next(iter(own_spec.documents))) if own_spec else item.started.spec
 
     def create(title: str) -> list[str]:
         return new_document(

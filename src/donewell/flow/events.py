@@ -25,6 +25,7 @@ class Started(Event, frozen=True, kw_only=True):
     output: str = "md"
     design: str | None = None  # an approved brainstorm from before this item
     approach: str = ""
+    spec: str | None = None  # the folder of an approved spec from before this item
     facts: str = ""
     plan: str | None = None  # for `dw execute`: the plan that was there before this item
     ticket: str | None = None

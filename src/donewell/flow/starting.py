@@ -1,5 +1,7 @@
 """Opens a work item: for an ask, or for a plan that is already written."""
 
+import posixpath
+
 from msgspec.structs import replace
 
 from donewell.flow import events
@@ -98,9 +100,11 @@ def opening(repo: Repo, ask: str, folder: str, tier: int, only: Stage | None) ->
 
 
 def _with_what_is_known(repo: Repo, started: events.Started) -> events.Started:
-    from donewell.flow.drafting import approved_design
+    from donewell.flow.drafting import approved_lately
     from donewell.flow.facts import facts_about
 
-    design = approved_design(repo, started.ask) if started.only in ("spec", "plan") else None
+    design = approved_lately(repo, "brainstorm", started.ask) if started.only in ("spec", "plan") else None
     started = replace(started, design=design.path, approach=design.approach) if design else started
+    if started.only == "plan" and (spec := approved_lately(repo, "requirements", started.ask)):
+        started = replace(started, spec=posixpath.dirname(spec.path))
     return replace(started, facts=facts_about(repo, started.ask))

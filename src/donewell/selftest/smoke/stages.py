@@ -47,11 +47,8 @@ def _plan(visit: Visit) -> None:
     is_untouched = project.read(SOURCE) == FILES[SOURCE]
     visit.require(is_untouched, "early-code", "Code was written before the plan was approved.")
     _approve(visit, "approval")
-    if "docs/specs/" not in project.read(project.plan()):
-        message = (
-            "The plan is not linked to the spec that was just approved, so nothing holds the code to it."
-        )
-        visit.note("spec-unused", "notice", message, "")
+    is_linked = "docs/specs/" in project.read(project.plan())
+    visit.expect(is_linked, "spec-unused", "The plan is not linked to the spec that was just approved.")
 
 
 def _execute(visit: Visit) -> None:
@@ -61,7 +58,7 @@ def _execute(visit: Visit) -> None:
     visit.require(project.has_the_feature(), "feature", "The item closed, and the feature does not work.")
     subjects = project.git("log", "--format=%s", "main..")
     visit.expect("U1" in subjects, "commit", "No commit on a branch holds the plan's first unit.", subjects)
-    left = project.git("status", "--porcelain", "--", ".", ":!docs/specs")
+    left = project.git("status", "--porcelain")
     visit.expect(not left, "uncommitted", "The build left files uncommitted.", left)
     visit.expect(list(project.remote_branches()) == ["main"], "pushed", "Accepting the work also pushed it.")
 
