@@ -95,8 +95,8 @@ def _pictures(repo: Repo, folder: str) -> str:
     if not found:
         return "No browser could show the app, so judge from the source, and say so in your review."
     return (
-        f"Look at these pictures: {listing(found, 12)}. Those under `page-N` show a page as it opens, and the "
-        "others a state that QA reached. Beside them are `dom.html` and `browse.json`."
+        f"Look at these pictures: {listing(found, 12)}. Those under `page-N` show a page as it opens, "
+        "and the others a state that QA reached. Beside them are `dom.html` and `browse.json`."
     )
 
 
