@@ -86,7 +86,7 @@ def test_no_browser_is_incomplete_and_leaves_no_old_picture(box, monkeypatch):
         }
     )
     monkeypatch.setenv("DW_BROWSER", "no-such-browser")
-    assert box.dw_json("browse", "/", "--out", "shots")["exit"] == 3
+    assert box.dw_json("browse", "/")["exit"] == 3
     assert not (out / "screenshot.png").exists()
     monkeypatch.setitem(sys.modules, "playwright", None)
     evidence = capture(box.repo, "", path_or_url="/", out=out)

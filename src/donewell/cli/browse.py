@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -36,7 +37,9 @@ def browse_options(parser: argparse.ArgumentParser) -> None:
     parser.epilog, parser.formatter_class = _STEPS, argparse.RawDescriptionHelpFormatter
     add = parser.add_argument
     add("url", metavar="URL", help="a path in the project's app, such as /, a whole address, or an HTML file")
-    add("--out", metavar="DIR", type=Path, required=True, help="where the pictures and the DOM go")
+    add(
+        "--out", metavar="DIR", type=Path, help="where the pictures and the DOM go (default: a temporary one)"
+    )
     add("--steps", metavar="FILE", type=Path, help="click, type and assert before the pictures are taken")
 
 
@@ -44,13 +47,14 @@ def browse_command(options: argparse.Namespace) -> int:
     repo = Repo.find(os.getcwd())
     folder = repo.relative(os.getcwd()) if repo else ""
     pinned = request_for(repo, folder).pinned_base if repo else None
+    out = options.out or Path(tempfile.mkdtemp(prefix="dw-pictures-"))
     evidence = capture(
-        repo, folder, path_or_url=_address(options.url), out=options.out, steps=options.steps, pinned=pinned
+        repo, folder, path_or_url=_address(options.url), out=out, steps=options.steps, pinned=pinned
     )
     if options.json:
         print_json(evidence)
     else:
-        for line in _describe(evidence, options.out):  # a page's text may hold terminal codes
+        for line in _describe(evidence, out):  # a page's text may hold terminal codes
             print("".join(letter if letter.isprintable() else " " for letter in line))
     return EXIT_CODES[evidence.verdict]
 

@@ -96,8 +96,12 @@ def _of_the_change(item: Item, tree: str) -> dict[str, str]:
         "findings": findings,
         "preview": item.preview.text if item.preview else "",
         "remarks": f"The review found:\n{review.findings}" if review and review.findings else "",
-        "files": listing(gated.files, 15) if gated else "",
+        "files": listing(sorted(gated.files, key=_is_paperwork), 15) if gated else "",
     }
+
+
+def _is_paperwork(path: str) -> bool:
+    return path.startswith("docs/")
 
 
 def _of_the_roles(step: str, item: Item) -> dict[str, str]:
