@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
@@ -86,8 +87,10 @@ def test_no_browser_is_incomplete_and_leaves_no_old_picture(box, monkeypatch):
         }
     )
     monkeypatch.setenv("DW_BROWSER", "no-such-browser")
-    assert box.dw_json("browse", "/")["exit"] == 3
+    assert box.dw_json("browse", "/", "--out", "shots")["exit"] == 3
     assert not (out / "screenshot.png").exists()
+    monkeypatch.setenv("TMPDIR", str(box.root.parent))
+    assert not Path(box.dw_json("browse", "/")["out"]).is_relative_to(box.root)
     monkeypatch.setitem(sys.modules, "playwright", None)
     evidence = capture(box.repo, "", path_or_url="/", out=out)
     assert rules(evidence) == ["incomplete/no-browser"] and "Playwright" in evidence.findings[0].message

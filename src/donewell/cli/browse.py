@@ -37,9 +37,7 @@ def browse_options(parser: argparse.ArgumentParser) -> None:
     parser.epilog, parser.formatter_class = _STEPS, argparse.RawDescriptionHelpFormatter
     add = parser.add_argument
     add("url", metavar="URL", help="a path in the project's app, such as /, a whole address, or an HTML file")
-    add(
-        "--out", metavar="DIR", type=Path, help="where the pictures and the DOM go (default: a temporary one)"
-    )
+    add("--out", metavar="DIR", type=Path, help="for the pictures and the DOM (default: a temporary one)")
     add("--steps", metavar="FILE", type=Path, help="click, type and assert before the pictures are taken")
 
 
