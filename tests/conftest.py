@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from support.repos import Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A suite that runs in the background ignores Ctrl-C, and so would each program that it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 OUTSIDE_INFLUENCE = (
     "GIT_",
@@ -24,6 +28,7 @@ OUTSIDE_INFLUENCE = (
     "GITLAB_",
     "CI_",
     "PYTEST_XDIST",
+    "PYTEST_ADDOPTS",
 )
 
 

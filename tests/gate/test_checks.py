@@ -72,7 +72,8 @@ def test_results_count_although_the_exit_code_is_hidden(box):
         ("pytest -o addopts= -n 2 tests", {}),
     ],
 )
-def test_pytest_is_read_test_by_test_behind_any_wrapper(box, command, files):
+def test_pytest_is_read_test_by_test_behind_any_wrapper(box, command, files, monkeypatch):
+    monkeypatch.setenv("PYTEST_ADDOPTS", "--tb=short")  # the user's own
     report = break_add(calculator(box, files=files, test=command)).dw_json("gate")
     assert row(report, "test")["summary"] == "2 passed, 1 new failure"
 

@@ -14,10 +14,10 @@ def recognises(command: str, expanded: str) -> bool:
 
 def prepare(launch: Launch) -> None:
     """A script often ends in pytest, which then reports test by test."""
-    if "PYTEST_ADDOPTS" not in launch.environment and "junit" not in launch.expanded:
+    if "junit" not in launch.expanded + launch.environment.get("PYTEST_ADDOPTS", ""):
         report = shlex.quote(f"--junitxml={launch.reports / 'pytest.xml'}")
-        launch.environment["PYTEST_ADDOPTS"] = (
-            f"{report} -o junit_family=xunit1 --continue-on-collection-errors"
+        launch.extend(
+            "PYTEST_ADDOPTS", f"{report} -o junit_family=xunit1 --continue-on-collection-errors", " "
         )
 
 
