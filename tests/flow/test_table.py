@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from donewell.flow import events
 from donewell.flow.item import Item
-from donewell.flow.messages import checked_message, message_from_ask
+from donewell.flow.messages import checked_message, message_from_ask, type_of_ask
 from donewell.flow.steps import row_for
 from donewell.project.base import Base
 
@@ -75,3 +75,20 @@ def test_any_ask_gives_a_conventional_message(ask):
 )
 def test_the_default_message(ask, message):
     assert message_from_ask(ask) == message
+
+
+@pytest.mark.parametrize(
+    ("ask", "kind"),
+    [
+        ("Fix a typo in the install guide", "docs"),
+        ("Update the README.md", "docs"),
+        ("Document the retry option", "docs"),
+        ("Add a comments page", "feat"),
+        ("Add CSV export and update the README", "feat"),
+        ("Add a docs search box", "feat"),
+        ("Show a preview of the README", "feat"),
+        ("Fix the crash when parsing docstrings", "fix"),
+    ],
+)
+def test_an_ask_is_for_docs_only_when_they_are_its_object(ask, kind):
+    assert type_of_ask(ask) == kind

@@ -6,8 +6,12 @@ from donewell.gate.intent import SUBJECT, TYPES
 from donewell.project.errors import DwError
 
 _LONGEST_SUBJECT = 100
+# Only a feature or a fix gets its tests first, so prose must be what the ask is about, not a word in it.
+_PROSE = r"(typos?|readme|docs|documentation|docstrings?|changelog|spelling|(code|outdated|stale) comments?)"
+_ENDS_THE_OBJECT = r"(\.\w+)?(?=\W*$|[:.] | (in|of|for|on|about|to|with|so|that|from)\b)"
 _TYPE_OF_ASK = {
-    "docs": r"\b(typos?|readme|docs?|documentation|docstrings?|comments?|spelling)\b",
+    "docs": rf"^\W*(please )?(document\b|((?!(and|for|to|in|of|on|with|when|from) )\w+ ){{0,4}}{_PROSE}"
+    rf"{_ENDS_THE_OBJECT})",
     "refactor": r"^\W*(please )?(refactor|rename|move|extract|simplify|clean|tidy|inline|split|deduplicate)",
     "test": r"^\W*(please )?(add|write)( \w+){0,2} tests?\b",
     "chore": r"^\W*(please )?(bump|upgrade|remove|delete|drop|format)",
