@@ -70,6 +70,7 @@ def test_an_ask_without_a_trigger(tier, ask):
         ("Fix the README typo and add OAuth support", "authentication", 2),
         ("Add login and tests for it", "authentication", 2),
         ("Support partial refunds", "money", 2),
+        ("Fix the XSS vulnerability in search", "security", 2),
         ("Store each customer's date of birth", "personal data", 2),
         ("Let people upload an avatar", "uploads", 2),
         ("Speed up the report with a raw SQL query", "raw SQL", 2),

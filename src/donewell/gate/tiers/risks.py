@@ -40,6 +40,12 @@ AUTHENTICATION = Risk(
     paths=r"auth[nz]?|authentication|authorization|login|oauth2?|permissions",
     counts_when_removed=True,
 )
+SECURITY = Risk(
+    "security",
+    ask=r"xss|ssrf|xxe|cross-site|(?:path|directory) traversal|open redirects?|clickjacking|cve-\d+-\d+"
+    r"|vulnerabilit(?:y|ies)|security (?:hole|flaw|bug|issue|fix|header)e?s?|privilege escalation"
+    r"|(?:en|de)crypt(?:s|ed|ing|ion)?|cors|content security policy",
+)
 MONEY = Risk(
     "money",
     ask=r"payments?|billing|invoic\w+|refund\w*|payouts?|stripe|paypal|credit cards?|payroll|money|pricing"
@@ -181,5 +187,5 @@ RELEASE = Risk(
 
 RISKS = (
     *(AUTHENTICATION, MONEY, PERSONAL_DATA, UPLOADS, RAW_SQL, SHELL, LLM, EXTERNAL_APIS, NEW_DEPENDENCIES),
-    *(MIGRATIONS, EXISTING_DATA, ARCHITECTURE, RELEASE),
+    *(SECURITY, MIGRATIONS, EXISTING_DATA, ARCHITECTURE, RELEASE),
 )
