@@ -12,7 +12,6 @@ from donewell.selftest.rigs.model import say, shell, text_of
 from support.claude import program
 from support.git_server import git_server
 from support.repos import DW
-from support.terminal import ENTER
 
 pytestmark = pytest.mark.hosts
 
@@ -100,8 +99,6 @@ def test_installed_in_mid_conversation_it_sets_up_and_leaves_the_persons_edits_a
         terminal.submit("/reload-plugins")
         terminal.wait_for("Reloaded")
         terminal.submit("/dw:setup")
-        terminal.wait_for("a person's decision")
-        terminal.press(ENTER)
         terminal.wait_for("Set up.")
         terminal.submit("Thanks")
         terminal.wait_for(lambda: model.saw("Thanks"))
