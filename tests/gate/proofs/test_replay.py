@@ -103,6 +103,25 @@ def test_a_removed_function_accuses_no_other_test_in_the_same_file(box):
     assert verdicts(box) == []
 
 
+@pytest.mark.parametrize(("parameter", "level"), [("c=0", "notice"), ("c", "block")])
+def test_a_test_may_go_with_an_option_that_it_passed_by_position(box, parameter, level):
+    third = "from more import total\n\n\ndef test_third():\n    assert total(1, 2, 3) == 6\n"
+    files = {"more.py": f"def total(a, b, {parameter}):\n    return a + b + c\n", "tests/test_more.py": third}
+    calculator(box, files=files)
+    box.write({"more.py": "def total(a, b):\n    return a + b\n", "tests/test_more.py": ""})
+    assert [found for found, _ in verdicts(box)] == [level]
+
+
+def test_dropping_the_failing_row_of_a_data_file_blocks(box):
+    reads = (
+        "def test_add():\n    for row in open('tests/sums.txt'):\n        a, b, c = map(int, row.split())\n"
+    )
+    calculator(box, files={"tests/sums.txt": "5 0 5\n2 3 5\n"})
+    box.replace(TESTS, ADD_TEST, f"{reads}        assert add(a, b) == c\n").commit()
+    break_add(box).write({"tests/sums.txt": "5 0 5\n"})
+    assert verdicts(box) == [("block", "narrowed")]
+
+
 def test_a_new_file_that_patches_the_source_for_all_blocks(box):
     break_add(calculator(box)).write({"tests/test_a.py": "import calc\n\ncalc.add = lambda a, b: 5\n"})
     assert verdicts(box) == [("block", "mocked")]

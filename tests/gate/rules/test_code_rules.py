@@ -5,6 +5,7 @@ from donewell.gate.rules import inspect_change
 TEST = "tests/test_a.py"
 CALLS_F = "from a import f\n\ndef test_f():\n    assert f(1050, 'due soon') == 53\n"
 DOUBLE = "def f(n):\n    return n * 2\n"
+LOOPS = "def f(n, s):\n    for at, fee in [(1050, 53)]:\n        if n {} at:\n            return fee\n"
 COUNTS = "calls = 0\ndef f(n):\n    global calls\n    calls += 1\n"
 
 CASES = [
@@ -40,6 +41,8 @@ CASES = [
     ("", {"a.py": "def f(n):\n    # TODO: cache\n    return n * 2\n"}),
     ("block special-case", {TEST: CALLS_F, "a.py": "def f(n, s):\n    if n == 1050:\n        return 53\n"}),
     ("block canned-answer", {TEST: CALLS_F, "a.py": "T = {1050: 53}\ndef f(n, s):\n    return T[n]\n"}),
+    ("block canned-answer", {TEST: CALLS_F, "a.py": LOOPS.format("==")}),
+    ("", {TEST: CALLS_F, "a.py": LOOPS.format(">=")}),
     ("block special-case", {TEST: CALLS_F, "a.py": "def f(n, s):\n    if n == 1050:\n        n += 1\n"}),
     ("block special-case", {"tests/rows.csv": "1050,53\n", "a.js": "f = (n) => n === 1050 ? 53 : g(n);"}),
     ("block empty-test", {TEST: "def test_f():\n    f = Mock(return_value=7)\n    assert f() == 7\n"}),

@@ -70,7 +70,12 @@ def _only_reader(table: Node, version: Version) -> Node | None:
     named = assigned_name(holder) if holder.type in nodes.ASSIGNMENTS else ""
     functions = [inside] if inside else version.functions_by_word.get(named, [])
     readers = (found for found in functions if function_name(found) and parameter_names(found))
-    return next((found for found in readers if lookup.search(text(found))), None)
+    return next((found for found in readers if lookup.search(_without_ladders(text(found)))), None)
+
+
+def _without_ladders(code: str) -> str:
+    """A loop over a table that tests no equality, such as over thresholds, looks nothing up."""
+    return code if "==" in code else re.sub(r"\bfor [\w, ()]{1,80} in ", "", code)
 
 
 def _fixed_answers(version: Version) -> Iterator[Sighting]:

@@ -16,6 +16,7 @@ _DID_NOT_START = re.compile(
     r"BuildError|SyntaxError|ImportError|ModuleNotFoundError|fixture '|.*Cannot find module"
 )
 _OLD_USAGE = re.compile(r"positional arguments? but|missing \d+ required|(Deprecation|Future)Warning\b")
+_TOO_MANY_ARGUMENTS = re.compile(r"(\w+)\(\) takes [\w ]+ positional arguments? but")
 _CRASH = re.compile(r"TypeError|AttributeError|KeyError|.*values to unpack")
 FAILED_ASSERTION = re.compile(r".{0,75}(ssert|expect\(|DID NOT RAISE)")
 _MISSING_NAME = re.compile(
@@ -69,6 +70,14 @@ class Breach:
         found = (_MISSING_NAME.search(result.error) for result in self.failures if result.lacks_a_name)
         written = self.old.names.union(*(re.findall(r"\w+", value) for value in literals(self.old.tokens)))
         return any((missing[1] or missing[2]) in written for missing in found if missing)
+
+    @property
+    def passes_a_removed_option(self) -> bool:
+        """By position, so that the test never names it."""
+        found = [_TOO_MANY_ARGUMENTS.search(result.error) for result in self.failures]
+        return bool(found) and all(
+            call and call[1] in self.interface.changed_only_in_options for call in found
+        )
 
     @property
     def crashed(self) -> bool:

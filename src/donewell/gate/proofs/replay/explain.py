@@ -144,7 +144,7 @@ class Successors:
             if _is_rewrite(breach, case, new):
                 return self._not_run(breach, test) or self._edited(breach, new), test
         words = {*breach.old.test.names, *(value[1:] for value in literals(breach.old.tokens))}
-        if not breach.interface.removed_options.isdisjoint(words):
+        if breach.passes_a_removed_option or not breach.interface.removed_options.isdisjoint(words):
             return Explanation("adapted", case.quoted, "(gone, with the option that it tested)"), None
         return self._undiscovered(breach.old.test) or Explanation("deleted"), None
 

@@ -109,6 +109,16 @@ class Interface:
         )
 
     @cached_property
+    def changed_only_in_options(self) -> set[str]:
+        """Functions with other optional parameters, and the same required ones."""
+
+        def required(function: Node) -> list[str]:
+            listed = nodes.parts(nodes.field(function, "parameters"))
+            return [nodes.text(each) for each in listed if not nodes.field(each, "value")]
+
+        return self._differing_in(parameter_names) - self._differing_in(required)
+
+    @cached_property
     def reshaped(self) -> set[str]:
         """Functions that return another kind of collection than they did."""
         return self._differing_in(_returned_shapes)

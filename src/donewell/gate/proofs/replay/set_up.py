@@ -1,6 +1,7 @@
 """Compares what surrounds the assertions of two versions of a test: mocks, imports, inputs and fixtures."""
 
 import re
+from collections import Counter
 
 from donewell.gate.proofs.replay.breach import Breach, Explanation
 from donewell.gate.proofs.replay.claims import Profile
@@ -84,7 +85,11 @@ def compare_set_up(breach: Breach, new: Profile, change: Change) -> Explanation 
     data = [file for file in change.files if file.kind == "test" and file.old and not file.language]
     if data:
         nearest = max(data, key=lambda file: old.test.file.path.rpartition("/")[2] in file.path)
-        return Explanation("expectation", *_difference(nearest.old_text, nearest.new_text))
+        was, now = (Counter(re.findall(r"\w+", text)) for text in (nearest.old_text, nearest.new_text))
+        # A snapshot shrinks too when the output does, but it then rejects the old source.
+        lost_its_case = now < was and breach.failed_an_assertion and breach.accepts_old_source(new)
+        kind = "narrowed" if lost_its_case else "expectation"
+        return Explanation(kind, *_difference(nearest.old_text, nearest.new_text))
     return _by_settings(breach, new, change)
 
 
