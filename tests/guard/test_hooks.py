@@ -40,6 +40,12 @@ def test_the_hosts_own_tools_are_guarded(shop):
     assert "naïve ✓" in use_tool(shop, "Bash", command="rm -rf ~/'naïve ✓'")[1]
 
 
+def test_only_a_repositorys_first_set_up_needs_no_yes(shop, box):
+    assert use_tool(shop, "Bash", command="dw init --yes")[0] == "ask"
+    payload = payload_for(box, tool_name="Bash", tool_input={"command": "dw init --yes"})
+    assert run_hook("pre-tool", payload) is None
+
+
 def test_only_the_person_answers_an_approval_question(box):
     ours, theirs = [{"question": "Commit? [dw 001]"}], [{"question": "Which colour?"}]
     assert use_tool(box, "AskUserQuestion", questions=ours, answers={"a": "Yes"})[0] == "deny"
