@@ -96,6 +96,7 @@ class Surveyed(Event, frozen=True):
     head: str | None
     done: list[str]
     note: str = ""
+    joins: PlannedUnit | None = None  # as for UnitFinished
 
 
 class Found(msgspec.Struct, frozen=True):
@@ -113,6 +114,7 @@ class HandedOver(Event, frozen=True, tag="handed-over"):
     notices: list[str] = []
     found: Found | None = None
     has_red_tests: bool = False  # after a repair
+    adds_no_code: bool = False  # after GREEN, so that there is nothing to refactor
 
 
 class LanesMerged(Event, frozen=True, tag="lanes-merged"):
@@ -126,6 +128,7 @@ class UnitFinished(Event, frozen=True, kw_only=True, tag="unit-finished"):
     message: str
     head: str | None
     is_withheld: bool  # its commit waits for the go
+    joins: PlannedUnit | None = None  # a further stage that the finished change calls for
 
 
 class UnitReleased(Event, frozen=True, tag="unit-released"):
