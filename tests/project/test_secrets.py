@@ -31,6 +31,20 @@ TOKENS = [
     "ey" + "J" + noise(30) + ".." + noise(16) + "." + noise(60),
     "h" + "f_" + noise(34, string.ascii_letters),
     ".".join(["ey" + "J" + noise(20), "ey" + "J" + noise(50), noise(43)]),
+    "7204518396:" + "AA" + noise(33),
+    "110201543:" + "AA" + noise(20) + "-_" + noise(10),
+    ".".join(["MT" + noise(24), "G" + noise(5), noise(38)]),
+    noise(3) + "8Q" + "~" + noise(34),
+    noise(52) + "JQQ" + "J99" + noise(26),
+    noise(14) + ".atlas" + "v1." + noise(67),
+    "pa" + "t" + noise(14) + "." + noise(64, HEX),
+    "dp." + "st.prd." + noise(43),
+    "nt" + "n_40571928365" + noise(35),
+    "ts" + "key-auth-" + noise(12) + "-" + noise(33),
+    "sk." + "eyJ" + noise(60) + "." + noise(22),
+    "PM" + "AK-" + noise(24, HEX) + "-" + noise(34, HEX),
+    "HR" + "KU-AA" + noise(58),
+    "sq" + "p_" + noise(40, HEX),
 ]
 PLACES = ["{}", "key is {}.", '"{}"', "https://{}@host/x", r"line\n{}", "\x1b[31m{}\x1b[0m", "a%20{}"]
 ASSIGNMENTS = [
@@ -92,6 +106,11 @@ ORDINARY = [
     f'"integrity": "sha512-{noise(86)}=="',
     f"cache_key = '{noise(32, HEX)}'",
     f"key: {noise(40, HEX)}",
+    "1700000000:Add-the-export-of-monthly-reports-2",
+    "1700000000:AbstractSingletonProxyFactoryBeans",
+    "1700000000:A" + noise(39, HEX.upper()),
+    "NotificationServiceFactory.Global.DefaultRetryPolicyForOutgoingMessagesX",
+    "figd_export_of_the_design_tokens_for_the_whole_team",
     "id: 123e4567-e89b-42d3-a456-426614174000",
     "The bearer of bad news sent a Bearer authentication header.",
     "Enter your password: it must be long.",
@@ -130,6 +149,12 @@ ORDINARY = [
 @pytest.mark.parametrize("token", TOKENS, ids=lambda token: token[:6])
 def test_a_token_goes_wherever_it_stands(token):
     assert [scrub(place.format(token)) for place in PLACES] == [place.format(REDACTED) for place in PLACES]
+
+
+def test_a_telegram_token_goes_from_the_address_that_calls_it():
+    for colon in (":", "%3A"):
+        url = "https://api.telegram.org/bot{}/getMe"
+        assert scrub(url.format(f"7204518396{colon}AA{noise(33)}")) == url.format(REDACTED)
 
 
 @pytest.mark.parametrize("form", ASSIGNMENTS)
