@@ -16,7 +16,6 @@ from donewell.browser.model import Unavailable
 from donewell.flow.setup import plan_setup
 from donewell.project.app_config import App
 from donewell.project.policy import policy_of, untrusted_commands
-from donewell.sandbox import RECORD
 from support.apps import greeter, rules
 
 SERVE = "python -m http.server --bind 127.0.0.1 $PORT"
@@ -119,8 +118,3 @@ def test_the_start_command_and_the_browser_need_trust(box):
 def test_init_finds_an_app_only_where_starting_it_does_nothing_else(box, files, start):
     app = plan_setup(box.commit(files).repo).files[0].config.app
     assert (app and app.start) == start
-
-
-def test_the_app_of_a_sandboxed_worktree_is_not_started(box):
-    greeter(box).write({f".git/donewell/{RECORD}": "{}"})
-    assert rules(capture(box.repo, "", path_or_url="/", out=box.root / "shots")) == ["incomplete/sandbox"]

@@ -17,9 +17,7 @@ from donewell.project import store
 from donewell.project.app_config import PORT, App
 from donewell.project.config import CONFIG_NAME
 from donewell.project.process import Finished, run_command
-from donewell.project.repo import Repo
 from donewell.project.secrets import scrub
-from donewell.sandbox import is_confined
 
 _SETTINGS = f"under [app] in {CONFIG_NAME}"
 _TURN_SECONDS = 600
@@ -57,13 +55,6 @@ def running(
         yield url if urlsplit(url).path else f"{url}/"
         if process.done():
             raise _ended(app, process.result(), log, "while it was being used")
-
-
-def refuse_if_confined(repo: Repo) -> None:
-    """Nothing of a confined worktree may run outside the sandbox, and the app would."""
-    if is_confined(repo):
-        remedy = "Read the change, then run `dw gate` on its branch in your own checkout."
-        raise Unavailable("sandbox", "the app is not started from a sandboxed worktree", remedy)
 
 
 def port_of(url: str) -> int:
@@ -114,7 +105,7 @@ def _wait(app: App, url: str, process: Future[Finished], log: Path, given_up: Ca
         f"the app was not ready after {app.timeout:g} s: "
         + (f"{app.ready or app.url} answers {status}" if status else f"nothing answers at {app.url}"),
         f"See that `start` and `url` {_SETTINGS} name the same port. If it is only slow, raise `timeout`.",
-        _tail(log),
+        tail_of(log),
     )
 
 
@@ -137,12 +128,12 @@ def _status(url: str, path: str, seconds: float) -> int | None:
 def _ended(app: App, finished: Finished, log: Path, when: str) -> Unavailable:
     if finished.exit_code in (126, 127, 9009):
         remedy = f"Install the project's dependencies, or correct `start` {_SETTINGS}."
-        return Unavailable("missing-tool", f"`{app.start}` could not be run", remedy, _tail(log))
+        return Unavailable("missing-tool", f"`{app.start}` could not be run", remedy, tail_of(log))
     remedy = "Run it to see why." if finished.exit_code else "The command must stay in the foreground."
     message = f"`{app.start}` exited with {finished.exit_code} {when}"
-    return Unavailable("app-ended", message, remedy, _tail(log))
+    return Unavailable("app-ended", message, remedy, tail_of(log))
 
 
-def _tail(log: Path) -> str:
+def tail_of(log: Path) -> str:
     text = log.read_bytes()[-3000:].decode(errors="replace") if log.exists() else ""
     return scrub("\n".join(text.strip().splitlines()[-12:]))

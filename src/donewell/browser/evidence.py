@@ -5,21 +5,21 @@ import re
 import shutil
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec.structs import replace
 
-from donewell.browser.model import Screenshot, StepResult, Unavailable, Visit
+from donewell.browser.model import SAVED_FILE, SITE_VARIABLE, Screenshot, StepResult, Unavailable, Visit
 from donewell.browser.steps import Step, read_steps
 from donewell.project import store
 from donewell.project.app_config import PORT, App
 from donewell.project.base import Base, choose_base
 from donewell.project.change import Change
-from donewell.project.config import CONFIG_NAME
+from donewell.project.config import CONFIG_NAME, Config
 from donewell.project.environment import project_environment
 from donewell.project.errors import DwError
 from donewell.project.files import write_atomic
@@ -27,10 +27,12 @@ from donewell.project.findings import Finding, digest, finding, listing
 from donewell.project.kinds import kind_of
 from donewell.project.policy import Policy, choose_policy_for
 from donewell.project.repo import GitError, Repo
-from donewell.project.snapshot import take_snapshot
+from donewell.project.snapshot import Snapshot, take_snapshot
+from donewell.sandbox import is_confined
 
 REPORT = "browse.json"
 _KEPT = 60
+_LOOK_SECONDS = 900
 _BESIDE_THE_DOCS = re.compile(
     r"(^|/)docs/(research|brainstorms|specs|plans|solutions|reviews|qa|design-reviews|pipeline)/"
     r"|(^|/)docs/.*\.(png|jpe?g|gif|webp|svg)$"
@@ -66,10 +68,7 @@ def capture(
 
     `pinned` is a work item's base, whose config then says how the app starts, whatever was committed since.
     """
-    snapshot = take_snapshot(repo) if repo else None
-    policy = None
-    if repo and snapshot:
-        policy = choose_policy_for(repo, choose_base(repo, snapshot, pinned=pinned), snapshot.tree).policy
+    repo, snapshot, policy = _site(repo, pinned)
     folder, app = _app_for(policy, folder)
     path = _path_in(app, path_or_url)
     out = out.resolve()
@@ -79,7 +78,7 @@ def capture(
     script = read_steps(steps, steps_file) if steps and steps_file else []
     with tempfile.TemporaryDirectory(prefix="dw-browse-") as name:
         drafts = Path(name)
-        served = repo is not None and path is not None
+        served = snapshot is not None and path is not None
         visit = _look(repo, folder, app, path or path_or_url, script, drafts)
         evidence = Evidence(
             verdict="pass",
@@ -133,27 +132,38 @@ def _path_in(app: App | None, address: str) -> str | None:
     return "/" + theirs._replace(scheme="", netloc="").geturl().lstrip("/\\")
 
 
+def _site(repo: Repo | None, pinned: Base | None) -> tuple[Repo | None, Snapshot | None, Policy | None]:
+    """In the sandbox git cannot be written, so a look from there is bound to no tree."""
+    if SITE_VARIABLE in os.environ:
+        from donewell.browser.sandboxed import Site
+
+        root, apps = Site.given()
+        nowhere = os.path.join(root, ".git")
+        return Repo(root, nowhere, nowhere), None, Policy({at: Config(app=app) for at, app in apps.items()})
+    if not repo:
+        return None, None, None
+    snapshot = take_snapshot(repo)
+    base = choose_base(repo, snapshot, pinned=pinned)
+    return repo, snapshot, choose_policy_for(repo, base, snapshot.tree).policy
+
+
 def _look(repo: Repo | None, folder: str, app: App | None, page: str, steps: list[Step], out: Path) -> Visit:
     """`page` is a path in the app, or a whole address."""
-    from donewell.browser.app import refuse_if_confined, running
-    from donewell.browser.chromium import find_browser
+    from donewell.browser.trips import Journey, Trip, take
 
-    visit, is_own_app = Visit(), page.startswith("/")
+    browser = app.browser if app else None
+    trip = Trip(app if page.startswith("/") else None, browser, [Journey(page, steps, str(out))])
+    cwd, environment = (Path(repo.root, folder), project_environment(repo, folder)) if repo else (Path(), {})
     try:
-        if repo:
-            refuse_if_confined(repo)
-        program = find_browser(app.browser if app else None)
-        from donewell.browser.visiting import Journey, visit_all
+        if not repo or not is_confined(repo):
+            return take(trip, cwd, environment)[0]
+        from donewell.browser.sandboxed import take_in_the_sandbox
+        from donewell.sandbox.checkouts import Walls
 
-        with ExitStack() as cleanup:
-            if repo and app and is_own_app:
-                serving = running(app, Path(repo.root, folder), project_environment(repo, folder))
-                home = cleanup.enter_context(serving)
-                page = home if page == "/" else urljoin(home, page)
-            (visit,) = visit_all(program, [Journey(page, steps, out)], is_own_app=is_own_app)
+        seconds = _LOOK_SECONDS + (app.timeout if app else 0)
+        return take_in_the_sandbox(Walls.around(repo), trip, cwd, environment, seconds)[0]
     except Unavailable as error:
-        visit.findings.insert(0, error.finding)
-    return visit
+        return Visit(findings=[error.finding])
 
 
 def _failures(visit: Visit, steps_file: str | None) -> list[Finding]:
@@ -228,7 +238,7 @@ def _publish(evidence: Evidence, drafts: Path) -> Evidence:
     earlier = store.load(str(out / REPORT), Evidence)
     for name in set(earlier.files if earlier else []) - set(evidence.files):
         with suppress(FileNotFoundError):  # an old picture must not pass for one of this look
-            if re.fullmatch(r"(screenshot|step)[\w-]*\.png|dom\.html", name):
+            if SAVED_FILE.fullmatch(name):
                 (out / name).unlink()
     for draft in drafts.iterdir():
         write_atomic(out / draft.name, draft.read_bytes())

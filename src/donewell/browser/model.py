@@ -1,5 +1,6 @@
 """What a visit to a page showed."""
 
+import re
 from typing import Literal
 
 import msgspec
@@ -7,6 +8,8 @@ import msgspec
 from donewell.project.findings import Finding, finding
 
 WIDTHS = {"desktop": 1280, "phone": 390}
+SAVED_FILE = re.compile(r"(screenshot|step)[\w-]*\.png|dom\.html")
+SITE_VARIABLE = "DW_SANDBOX_SITE"  # set only in the sandbox
 
 
 class StepResult(msgspec.Struct, frozen=True):
@@ -38,5 +41,5 @@ class Unavailable(Exception):
 
     def __init__(self, cause: str, message: str, remedy: str, detail: str = "") -> None:
         super().__init__(f"{message}. {remedy}")
-        self.cause = cause
+        self.cause, self.parts = cause, (cause, message, remedy, detail)
         self.finding = finding(f"incomplete/{cause}", "notice", f"browser: {message}", remedy, detail=detail)

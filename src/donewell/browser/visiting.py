@@ -3,17 +3,18 @@
 import asyncio
 import os
 import re
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from donewell.browser.acting import HEIGHT, LOAD_SECONDS, STEP_SECONDS, Actor, Unmet
 from donewell.browser.model import WIDTHS, Screenshot, StepResult, Unavailable, Visit
 from donewell.browser.steps import Step
+from donewell.browser.trips import Journey
 from donewell.browser.watching import Watch, overflow, violations
 from donewell.project.findings import Finding, finding
 from donewell.project.secrets import scrub
@@ -22,25 +23,19 @@ _TALLEST_PICTURE = 10_000
 _FROZEN_SECONDS = LOAD_SECONDS + 10  # Playwright puts no limit on a question to a page in an endless loop
 
 
-class Journey(NamedTuple):
-    url: str  # of the first page, unless the steps begin by opening one
-    steps: list[Step]
-    out: Path | None = None  # for pictures and the DOM. Without it, only the steps are run
-
-
 def visit_all(
     program: str, journeys: list[Journey], *, is_own_app: bool, given_up: Callable[[], bool] = lambda: False
 ) -> list[Visit]:
     """Once `given_up`, only the visits that were finished are returned."""
     visits: list[Visit] = []
 
-    async def travel(browser: Browser) -> None:
-        for journey in journeys:
+    async def travel(browser: Browser, share: list[Journey]) -> None:
+        for journey in share:
             visits.append(await _visit(browser, journey, is_own_app))
 
-    async def supervise() -> None:
+    async def supervise(share: list[Journey]) -> None:
         async with async_playwright() as playwright, await _launch(playwright, program) as browser:
-            travelling = asyncio.create_task(travel(browser))
+            travelling = asyncio.create_task(travel(browser, share))
             while not travelling.done() and not given_up():
                 await asyncio.wait([travelling], timeout=0.05)
             if travelling.cancel():
@@ -49,7 +44,9 @@ def visit_all(
                 travelling.result()
 
     try:
-        asyncio.run(supervise())
+        # A browser of one process ends with its first profile.
+        for share in [[journey] for journey in journeys] if _has_one_process() else [journeys]:
+            asyncio.run(supervise(share))
     except Error as error:
         remedy = f"See that `{program} --headless` works on this machine."
         raise Unavailable("no-browser", f"the browser did not work: {_reason(error)}", remedy) from None
@@ -62,6 +59,9 @@ async def _launch(playwright: Playwright, program: str) -> Browser:
     if len(os.environ.get("TMPDIR", "")) > 50:  # it makes a socket there, whose path may have only 103 bytes
         del environment["TMPDIR"]
     launch = partial(playwright.chromium.launch, executable_path=program, env=environment)
+    if _has_one_process():
+        environment["MAC_CHROMIUM_TMPDIR"] = os.environ.get("TMPDIR", "")  # it does not read TMPDIR there
+        return await launch(args=["--single-process"])
     if os.name == "nt" or os.geteuid():
         try:
             return await launch(chromium_sandbox=True)
@@ -69,6 +69,11 @@ async def _launch(playwright: Playwright, program: str) -> Browser:
             if "sandbox" not in error.message.lower():
                 raise
     return await launch()
+
+
+def _has_one_process() -> bool:
+    """Chromium's processes find each other by a Mach service, which sandbox-runtime lets nobody register."""
+    return sys.platform == "darwin" and "SANDBOX_RUNTIME" in os.environ
 
 
 async def _visit(browser: Browser, journey: Journey, is_own_app: bool) -> Visit:
@@ -84,7 +89,7 @@ async def _visit(browser: Browser, journey: Journey, is_own_app: bool) -> Visit:
         await _follow(actor, journey, visit)
         if journey.out and actor.page.url.startswith(("http", "file")):
             try:
-                await asyncio.wait_for(_record(actor, journey.out, visit), 2 * _FROZEN_SECONDS)
+                await asyncio.wait_for(_record(actor, Path(journey.out), visit), 2 * _FROZEN_SECONDS)
             except (Error, TimeoutError) as error:
                 message = f"browser: the page could not be recorded: {_reason(error)}"
                 visit.findings.append(finding("incomplete/page", "notice", message, "Open it to see why."))
@@ -110,7 +115,7 @@ async def _follow(actor: Actor, journey: Journey, visit: Visit) -> None:
             if step.action in ("open", "reload") and actor.status >= 400 and not is_foreseen:
                 raise Unmet(f"the page answers {actor.status}")
             if step.action == "screenshot" and journey.out:
-                picture = _picture(actor, journey.out / f"step-{step.value}.png")
+                picture = _picture(actor, Path(journey.out, f"step-{step.value}.png"))
                 visit.screenshots.append(await asyncio.wait_for(picture, _FROZEN_SECONDS))
             visit.steps.append(StepResult(step.line, step.text, "passed"))
         except (Unmet, Error, TimeoutError) as error:

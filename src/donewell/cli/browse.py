@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from donewell.browser.evidence import Evidence, capture
+from donewell.browser.model import SITE_VARIABLE
 from donewell.cli.output import print_json
 from donewell.flow.gating import request_for
 from donewell.gate.verdict import EXIT_CODES
@@ -44,7 +45,7 @@ def browse_options(parser: argparse.ArgumentParser) -> None:
 def browse_command(options: argparse.Namespace) -> int:
     repo = Repo.find(os.getcwd())
     folder = repo.relative(os.getcwd()) if repo else ""
-    pinned = request_for(repo, folder).pinned_base if repo else None
+    pinned = request_for(repo, folder).pinned_base if repo and SITE_VARIABLE not in os.environ else None
     out = options.out or Path(tempfile.mkdtemp(prefix="dw-pictures-"))
     evidence = capture(
         repo, folder, path_or_url=_address(options.url), out=out, steps=options.steps, pinned=pinned
@@ -83,6 +84,6 @@ def _describe(evidence: Evidence, out: Path) -> Iterator[str]:
     yield ""
     if evidence.screenshots:
         yield f"Saved in {out}: {listing(evidence.files, 8)}"
-        if not evidence.tree:
+        if not evidence.page.startswith("/"):
             yield "Donewell did not start this page's server, so this is no evidence for a tree."
     yield evidence.verdict.upper()

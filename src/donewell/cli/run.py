@@ -20,7 +20,7 @@ from donewell.run.driving import APPROVABLE, drive
 from donewell.run.runs import Choices, find_run, new_run
 from donewell.sandbox.addresses import parse_address
 
-_PERSONS_ONLY = ("approve", "max_usd", "no_sandbox", "allow", "read", "env")
+_PERSONS_ONLY = ("approve", "max_usd", "no_sandbox", "allow", "read", "env", "local_ports")
 
 
 def run_options(parser: argparse.ArgumentParser) -> None:
@@ -60,6 +60,12 @@ def run_options(parser: argparse.ArgumentParser) -> None:
         help="let the agent and the checks read this too",
     )
     add("--env", action="append", metavar="NAME", help="pass this variable to the agent and the checks")
+    add(
+        "--local-ports",
+        action="store_true",
+        default=None,
+        help="on macOS, let the app start; it opens all local servers",
+    )
     add("--no-sandbox", action="store_true", default=None, help="give the agent and its code all your rights")
 
 

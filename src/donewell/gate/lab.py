@@ -6,9 +6,9 @@ import shutil
 import subprocess
 import threading
 import time
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -28,9 +28,12 @@ from donewell.project import store
 from donewell.project.config import Check
 from donewell.project.environment import project_environment
 from donewell.project.findings import digest
-from donewell.project.process import Finished, run_command
+from donewell.project.process import run_command
 from donewell.project.repo import Repo
 from donewell.sandbox import is_confined
+
+if TYPE_CHECKING:
+    from donewell.sandbox.checkouts import Walls
 
 _KEPT_LOGS = 60
 
@@ -163,25 +166,26 @@ class Lab:
         log = Path(self.repo.shared_state("logs", f"{name}.log"))
         try:
             seconds = min(seconds, self.deadline - time.monotonic())
+            walls = self._walls(place, check, launch)
             if check.app:
                 from donewell.gate.browsing.running import run_steps
 
                 tree = self.subject.change.tree if place is self.repo else "HEAD"
                 paths = steps_tests(place, tree, self.subject.policy, check.folder)
-                return run_steps(self.repo, check.app, paths, launch, seconds, self.cancel)
-            outcome = execute(check, launch, log, seconds, self.cancel, self._run_in(place, check, launch))
+                return run_steps(walls, check.app, paths, launch, seconds, self.cancel)
+            outcome = execute(check, launch, log, seconds, self.cancel, walls.run if walls else run_command)
         finally:
             shutil.rmtree(reports, ignore_errors=True)
         if launch.record_calls and outcome.executed and not outcome.stopped_early:
             save_callers(self.repo, check, launch.callers)
         return outcome
 
-    def _run_in(self, place: Repo, check: Check, launch: Launch) -> Callable[..., Finished]:
+    def _walls(self, place: Repo, check: Check, launch: Launch) -> "Walls | None":
         if not is_confined(self.repo):
-            return run_command
-        from donewell.gate.sandboxed import in_the_sandbox
+            return None
+        from donewell.gate.sandboxed import walls_for
 
-        return in_the_sandbox(self.repo, place, check, launch)
+        return walls_for(self.repo, place, check, launch, self.subject.policy.apps)
 
     def _environment(self, check: Check, place: Repo) -> dict[str, str]:
         environment = project_environment(self.repo, check.folder) | {"DW_INSIDE_GATE": place.root}

@@ -87,7 +87,7 @@ def surroundings(repo: Repo, check: Check) -> str:
     if check.app:
         from donewell.browser.chromium import installed_browser
 
-        programs += filter(None, [installed_browser(check.app.browser)])
+        programs += filter(None, [installed_browser(check.app.browser, is_confined=is_confined(repo))])
     declared = [name[1:] for name in check.inputs if name.startswith("$")]
     files = [
         os.path.join(folder, name)

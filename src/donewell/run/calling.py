@@ -10,11 +10,13 @@ from pathlib import Path
 
 import msgspec
 
+from donewell.browser.sandboxed import Site
 from donewell.guard.roles import READ_ONLY
 from donewell.guard.sensitive import looks_secret
 from donewell.hosts.unattended import load_headless
 from donewell.hosts.unattended.contract import Invocation, Order, Reading
 from donewell.models.spending import Call, Ledger, Ticket
+from donewell.project.app_config import App
 from donewell.project.environment import project_environment
 from donewell.project.errors import DwError
 from donewell.project.findings import digest
@@ -23,13 +25,12 @@ from donewell.project.repo import Repo
 from donewell.project.secrets import scrub
 from donewell.run.answers import Answer, Failure, kind_of_failure, status_of
 from donewell.run.following import Follower
-from donewell.run.toolbox import write_dw
 from donewell.sandbox.access import Access
 from donewell.sandbox.checkouts import Confinement, confinement_of
+from donewell.sandbox.toolbox import write_dw
 from donewell.sandbox.toolchains import installation_of
 
 MOST_PROMPT_BYTES = 100_000  # Hermes takes it as an argument, and Linux ends one at 128 KB
-_HIDDEN_TESTS = str(Path(__file__).parents[1] / "loop" / "trials" / "tasks.toml")  # the package is readable
 
 
 class Task(msgspec.Struct, frozen=True, kw_only=True):
@@ -40,6 +41,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     turns: int = 100
     addresses: list[str] = []  # besides the provider's
     read: list[str] = []  # besides the worktree
+    apps: dict[str, App] = {}  # those that `dw browse` may start, by folder
 
 
 def find_host(name: str) -> str:
@@ -176,17 +178,17 @@ class _Session:
             )
         own = Access(
             write=[str(self.private / "host"), self.cache],
-            read=[*needed, *self.task.read, *installation_of(invocation.arguments[0])],
-            hide=[_HIDDEN_TESTS],
+            read=[*self.task.read, *installation_of(invocation.arguments[0])],
             addresses=[*invocation.addresses, *self.task.addresses],
         )
+        site = Site(self.place.root, self.task.apps)
         caches = {"XDG_CACHE_HOME": self.cache, "BUN_RUNTIME_TRANSPILER_CACHE_PATH": f"{self.cache}/bun"}
         return self.confinement.run(
             self.place,
-            self._walls(self.confinement) | own,
+            self._walls(self.confinement) | own | needed | site.access,
             command,
             cwd=cwd,
-            environment=environment | caches,
+            environment=environment | caches | site.variables,
             log=log,
             seconds=self.task.seconds,
             cancel=self.stop,

@@ -3,19 +3,23 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from donewell.flow.gating import request_for
 from donewell.flow.item import Item
 from donewell.flow.replying import brief_for_role
 from donewell.flow.steps import Step
 from donewell.gate.subject import Request, Subject
 from donewell.hosts.unattended import load_headless
 from donewell.models.spending import Call, Decision, Ledger, NotAllowed, plan_call
+from donewell.project.app_config import App
 from donewell.project.config import Config
 from donewell.project.environment import project_environment
+from donewell.project.errors import DwError
 from donewell.project.findings import listing
 from donewell.project.models_config import RoleModel
 from donewell.project.repo import Repo
@@ -42,6 +46,7 @@ class Dispatcher:
     def __init__(self, run: Run, front: Front) -> None:
         self.run, self.front, self.choices = run, front, run.record.choices
         self.config = _persons_config(run)
+        self.apps = _approved_apps(run)
 
     def replies(self, step: Step, item: Item, seconds: float, refusal: str) -> dict[Speaker, str]:
         """Raises `Stop` if one of them cannot be had."""
@@ -94,7 +99,9 @@ class Dispatcher:
 
         place = open_workplace(worktree, speaker.role)
         if outer := confinement_of(worktree):
-            confine(place, outer.kind, read=outer.read, variables=outer.variables)
+            confine(
+                place, outer.kind, read=outer.read, variables=outer.variables, local_ports=outer.local_ports
+            )
         else:
             release(place)
         return place
@@ -109,6 +116,7 @@ class Dispatcher:
             turns=self.choices.turns,
             addresses=self.choices.allow,
             read=[handed] if handed in prompt else [],
+            apps=self.apps,
         )
 
     def _recorded(self, send: Callable[[], Answer], call: Call, speaker: Speaker, occasion: str) -> Answer:
@@ -160,6 +168,12 @@ def _side_by_side(jobs: Sequence[Callable[[], Answer]], cancel: threading.Event)
             pool.shutdown(cancel_futures=True)
             raise
     return [future.result() for future in futures]
+
+
+def _approved_apps(run: Run) -> dict[str, App]:
+    with suppress(DwError):  # a config that an agent broke must not keep the next one from mending it
+        return Subject(run.worktree, request_for(run.worktree, run.record.folder)).policy.apps
+    return {}
 
 
 def _persons_config(run: Run) -> Config:

@@ -33,6 +33,7 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True):
     allow: list[str] = []
     read: list[str] = []
     env: list[str] = []
+    local_ports: bool = False
     no_sandbox: bool = False
 
 
@@ -74,7 +75,13 @@ class Run:
         if choices.no_sandbox:
             release(self.worktree)
         else:
-            confine(self.worktree, choose_sandbox(), read=choices.read, variables=choices.env)
+            confine(
+                self.worktree,
+                choose_sandbox(),
+                read=choices.read,
+                variables=choices.env,
+                local_ports=choices.local_ports,
+            )
         self.record = msgspec.structs.replace(self.record, choices=choices)
         store.save(self.worktree.local_state("run.json"), self.record)
 

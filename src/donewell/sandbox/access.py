@@ -15,6 +15,7 @@ class Access(msgspec.Struct, frozen=True, kw_only=True):
     blank: list[str] = []  # folders that take writes and keep none
     stand_ins: dict[str, str] = {}  # files, each with the text that is shown in its place
     addresses: list[str] = []  # none means no network
+    local_ports: bool = False  # all of the machine's, where the sandbox has no loopback of its own
 
     def __or__(self, other: "Access") -> "Access":
         return Access(
@@ -24,6 +25,7 @@ class Access(msgspec.Struct, frozen=True, kw_only=True):
             blank=[*self.blank, *other.blank],
             stand_ins=self.stand_ins | other.stand_ins,
             addresses=[*self.addresses, *other.addresses],
+            local_ports=self.local_ports or other.local_ports,
         )
 
     def shows(self, real_path: str) -> bool:

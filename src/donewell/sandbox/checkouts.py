@@ -1,10 +1,12 @@
 """Confines a worktree: from then on its checks run in the sandbox, and so can an agent or an evaluator."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -33,6 +35,12 @@ class Confinement(msgspec.Struct, frozen=True, kw_only=True):
     variables: list[str]
     git_settings: str
     at_first: Survey
+    local_ports: bool = False
+
+    @property
+    def lets_listen(self) -> bool:
+        """On Linux, a sandbox has a loopback of its own."""
+        return sys.platform == "linux" or self.local_ports
 
     def access_to(self, repo: Repo, place: Repo | None = None, *, writable: bool = True) -> Access:
         """The worktree and its history. `place` is a scratch tree, and the worktree is then only read."""
@@ -51,6 +59,7 @@ class Confinement(msgspec.Struct, frozen=True, kw_only=True):
         return Access(
             write=[place.root, *(_caches(packages) if place.root == repo.root else [])] if writable else [],
             read=[place.root, os.path.join(place.root, WORKPLACES), *pointers, *packages, *self.read],
+            local_ports=self.local_ports,
         )
 
     def run(
@@ -95,8 +104,36 @@ class Confinement(msgspec.Struct, frozen=True, kw_only=True):
         recheck(place, self.at_first, with_tools(access))
 
 
+class Walls(NamedTuple):
+    """A confinement, as it applies to the commands of one check or one look."""
+
+    confinement: Confinement
+    place: Repo
+    access: Access
+    variables: list[str] = []
+
+    @classmethod
+    def around(cls, repo: Repo, place: Repo | None = None) -> "Walls":
+        """`repo` is confined. `place` is a scratch tree of it."""
+        confinement = confinement_of(repo)
+        assert confinement
+        return cls(confinement, place or repo, confinement.access_to(repo, place))
+
+    def opened(self, more: Access, variables: Iterable[str] = ()) -> "Walls":
+        return self._replace(access=self.access | more, variables=[*self.variables, *variables])
+
+    def run(self, command: str, **options: Any) -> Finished:
+        """As `run_command`."""
+        return self.confinement.run(self.place, self.access, command, variables=self.variables, **options)
+
+
 def confine(
-    repo: Repo, kind: Kind, *, read: Iterable[str] = (), variables: Iterable[str] = ()
+    repo: Repo,
+    kind: Kind,
+    *,
+    read: Iterable[str] = (),
+    variables: Iterable[str] = (),
+    local_ports: bool = False,
 ) -> Confinement:
     """Call it before anything untrusted has written there. A later call changes what the person lists."""
     if repo.git_dir == repo.common_dir:
@@ -111,6 +148,7 @@ def confine(
         variables=sorted(variables),
         git_settings=_git_settings(repo),
         at_first=at_first,
+        local_ports=local_ports,
     )
     switch_hooks_off(repo)
     store.save(repo.local_state(RECORD), confinement)

@@ -15,7 +15,7 @@ from donewell.project.errors import DwError
 from donewell.project.process import Finished, run_command
 from donewell.sandbox import bubblewrap, sandbox_runtime
 from donewell.sandbox.access import Access
-from donewell.sandbox.toolchains import tool_paths
+from donewell.sandbox.toolchains import playwrights_folder, tool_paths
 
 Kind = Literal["bubblewrap", "sandbox-runtime"]
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE")
@@ -23,7 +23,7 @@ _HARMLESS = re.compile(
     r"PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TERM|CI|NO_COLOR|VIRTUAL_ENV|CONDA_PREFIX|JAVA_HOME"
     r"|PYTHON\w+|PYTEST_(ADDOPTS|PLUGINS|DISABLE\w+)|MYPYPATH|PYENV_(ROOT|VERSION)|NODE_(OPTIONS|ENV|PATH)"
     r"|GO(FLAGS|OS|ARCH|TOOLCHAIN|PATH|ROOT|MODCACHE)|CGO_ENABLED|RUST(FLAGS|UP_HOME|UP_TOOLCHAIN)|CARGO_HOME"
-    rf"|VOLTA_HOME|PLAYWRIGHT_BROWSERS_PATH|{'|'.join(_CERTIFICATES)}"
+    rf"|VOLTA_HOME|PLAYWRIGHT_BROWSERS_PATH|DW_BROWSER|{'|'.join(_CERTIFICATES)}"
 )
 # These lead to code that the command may have written, so the programs around the sandbox never get them.
 _ONLY_INSIDE = ("PATH", "NODE_OPTIONS", "NODE_PATH")
@@ -82,6 +82,7 @@ def run_sandboxed(
     outside = {name: value for name, value in environment.items() if name not in _ONLY_INSIDE}
     folders = os.environ.get("PATH", os.defpath).split(os.pathsep)
     outside["PATH"] = os.pathsep.join(folder for folder in folders if os.path.isabs(folder))
+    outside.setdefault("PLAYWRIGHT_BROWSERS_PATH", str(playwrights_folder()))  # the cache moves in there
     refused = [] if refused is None else refused
     with (
         tempfile.TemporaryDirectory(prefix="dw-", ignore_cleanup_errors=True) as folder,

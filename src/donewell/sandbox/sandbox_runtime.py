@@ -43,7 +43,12 @@ def enclose(command: str, access: Access, cwd: str, folder: Path, refused: list[
     if odd := [path for path in (*private, *readable, *writable, *hidden) if set(path) & set("*?[]")]:
         raise DwError(f"sandbox-runtime would read {odd[0]} as a pattern. Use a path without * ? [ or ].")
     settings = {
-        "network": {"allowedDomains": [str(address) for address in addresses], "deniedDomains": []},
+        "network": {
+            "allowedDomains": [str(address) for address in addresses],
+            "deniedDomains": [],
+            "allowLocalBinding": access.local_ports,
+            "allowUnixSockets": real_paths([str(temporary)]) if access.local_ports else [],  # for Chromium
+        },
         "filesystem": {
             "denyRead": [*private, *hidden],
             "allowRead": [*(path for path in readable if path not in hidden), *writable],
@@ -53,7 +58,7 @@ def enclose(command: str, access: Access, cwd: str, folder: Path, refused: list[
     }
     (folder / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
     variables = [f"HOME={home}", f"TMPDIR={temporary}"]
-    if any(address.is_local for address in addresses):  # they too are reached only through its proxy
+    if not access.local_ports and any(address.is_local for address in addresses):  # only its proxy gets there
         variables += ["NO_PROXY=", "no_proxy="]
     inner = shlex.join(["/usr/bin/env", *variables, "/bin/sh", "-c", command])
     # Its own sockets go to its temporary folder, which the command must be able to reach.

@@ -2,6 +2,8 @@
 
 import glob
 import os
+import re
+import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -22,9 +24,10 @@ _STORES = (
     ("GOPATH", "go", ["pkg/mod"]),
     ("GOMODCACHE", "go/pkg/mod", [""]),
     ("PYTHONUSERBASE", ".local", ["lib"]),
-    ("PLAYWRIGHT_BROWSERS_PATH", ".cache/ms-playwright", [""]),
     ("VOLTA_HOME", ".volta", ["tools"]),
 )
+# Beside these, Playwright keeps profiles, with their cookies.
+_BROWSER_BUILD = re.compile(r"(chromium|firefox|webkit|ffmpeg)\w*-\d+")
 _VERSION_FILES = (".tool-versions", ".python-version")
 # A folder that has one of these is a toolchain, and nothing else.
 _MARKS = ("pyvenv.cfg", "conda-meta", "go.env", "include/node", "lib/python3*/os.py", "lib/jvm.cfg", "Cellar")
@@ -37,10 +40,18 @@ def tool_paths(search_path: str, home: Path) -> list[str]:
     paths += [str(home / name) for name in _VERSION_FILES]
     for variable, usual, parts in _STORES:
         paths += [str(Path(os.environ.get(variable) or home / usual, part)) for part in parts]
+    paths += [str(path) for path in playwrights_folder().glob("*") if _BROWSER_BUILD.fullmatch(path.name)]
     for folder in dict.fromkeys(search_path.split(os.pathsep)):
         if os.path.isabs(folder) and os.path.isdir(folder) and not _holds_the_home(Path(folder)):
             paths += _of_a_folder(Path(folder))
     return [path for path in dict.fromkeys(paths) if os.path.exists(path)]
+
+
+def playwrights_folder() -> Path:
+    """Where it puts the browsers that it downloads."""
+    caches = {"darwin": "Library/Caches", "win32": "AppData/Local"}.get(sys.platform)
+    cache = Path.home() / (caches or os.environ.get("XDG_CACHE_HOME") or ".cache")
+    return Path(os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or cache / "ms-playwright").absolute()
 
 
 def installation_of(program: str) -> list[str]:

@@ -3,23 +3,22 @@
 import posixpath
 import threading
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from donewell.browser.app import refuse_if_confined, running
-from donewell.browser.chromium import find_browser
 from donewell.browser.model import Unavailable, Visit
+from donewell.browser.sandboxed import take_in_the_sandbox
 from donewell.browser.steps import Step, StepsError, read_steps
+from donewell.browser.trips import Journey, Trip, take
 from donewell.gate.launch import Launch
 from donewell.gate.outcome import Outcome, TestResult
 from donewell.project.app_config import App
-from donewell.project.repo import Repo
+from donewell.sandbox.checkouts import Walls
 
 
 def run_steps(
-    repo: Repo, app: App, paths: list[str], launch: Launch, seconds: float, cancel: threading.Event
+    walls: Walls | None, app: App, paths: list[str], launch: Launch, seconds: float, cancel: threading.Event
 ) -> Outcome:
     started = time.monotonic()
 
@@ -32,9 +31,14 @@ def run_steps(
             scripts[path] = _read_test(launch.root / path, path)
         except StepsError as error:
             results.append(_result(path, error.line, error.fault))
+    trip = Trip(app, app.browser, [Journey("/", steps) for steps in scripts.values()])
     try:
-        refuse_if_confined(repo)
-        visits = _follow(app, list(scripts.values()), launch, given_up) if scripts else []
+        if not scripts:
+            visits = []
+        elif walls:
+            visits = take_in_the_sandbox(walls, trip, launch.cwd, launch.environment, seconds, cancel)
+        else:
+            visits = take(trip, launch.cwd, launch.environment, given_up)
         results += [_result_of(path, visit) for path, visit in zip(scripts, visits, strict=False)]
         outcome = Outcome(ending="exited", tests=results, exit_code=int(any(test.error for test in results)))
     except Unavailable as error:
@@ -55,15 +59,6 @@ def _read_test(file: Path, path: str) -> list[Step]:
     if not any(step.is_expectation for step in steps):
         raise StepsError(path, {steps[-1].line: "it has no `expect`, so it checks nothing."})
     return steps
-
-
-def _follow(app: App, scripts: list[list[Step]], launch: Launch, given_up: Callable[[], bool]) -> list[Visit]:
-    program = find_browser(app.browser)
-    from donewell.browser.visiting import Journey, visit_all
-
-    with running(app, launch.cwd, launch.environment, given_up) as home:
-        journeys = [Journey(home, steps) for steps in scripts]
-        return visit_all(program, journeys, is_own_app=True, given_up=given_up)
 
 
 def _result_of(path: str, visit: Visit) -> TestResult:
