@@ -1,8 +1,13 @@
+import re
+from itertools import product
+
 import pytest
 
+from donewell.documents.creating import TEMPLATES
 from donewell.gate.engine import run_gate
 from donewell.gate.subject import Request
 from donewell.gate.tokens import token_findings
+from donewell.gate.tokens.sources import has_styles, tokens_in
 from donewell.gate.tokens.values import colour_of
 
 CSS = {
@@ -100,3 +105,47 @@ def test_the_gate_shows_it_and_still_passes(box):
     )
     report = run_gate(box.repo, Request())
     assert (report.verdict, [found.rule for found in report.findings]) == ("pass", ["design-token"])
+
+
+def contrast(one, other):
+    def luminance(colour):
+        shares = [channel / 255 for channel in colour[:3]]
+        linear = [share / 12.92 if share <= 0.04045 else ((share + 0.055) / 1.055) ** 2.4 for share in shares]
+        return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+    darker, lighter = sorted(map(luminance, (one, other)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def test_the_starter_is_read_as_tokens_and_its_pairs_meet_wcag_aa(box):
+    starter = (TEMPLATES / "design-system.md").read_text()
+    (found,) = noticed(box, {"docs/design-system.md": starter}, {"ui/a.css": "a { padding: 16px }"})
+    assert found.remedy.startswith("Use `var(--space-3)`")
+    tokens = tokens_in(box.change())
+    assert [token.name for token in tokens] == [
+        f"var({name})" for name in re.findall(r"(--[\w-]+): [#\d]", starter)
+    ]
+
+    assert round(contrast(colour_of("#767676"), colour_of("white")), 2) == 4.54
+    colours = {
+        token.name[len("var(--color-") : -1]: token.value for token in tokens if token.kind == "colour"
+    }
+    paired = set()
+    for use, *sides in re.findall(r"^\| (.*) \| (`.*`) \| (`.*`) \|", starter, re.MULTILINE):
+        for front, back in product(*(re.findall(r"`(.*?)`", side) for side in sides)):
+            assert contrast(colours[front], colours[back]) >= (3 if "edge" in use else 4.5), (front, back)
+            paired |= {front, back}
+    assert paired == colours.keys()
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"ui/a.html": "<p>Plain</p>", "ui/empty.css": "", "docs/site.css": "a { color: red }"}, False),
+        ({"ui/a.css": "a { color: red }"}, True),
+        ({"ui/a.html": '<link rel="stylesheet" href="https://example.com/look">'}, True),
+        ({"web/package.json": '{"dependencies": {"@mui/material": "7"}}'}, True),
+    ],
+)
+def test_whether_there_is_a_look_to_derive_from(box, files, expected):
+    assert has_styles(box.commit(files).repo, "HEAD") is expected

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from donewell.gate.syntax import nodes, parse
-from donewell.gate.tokens.styles import STYLESHEETS, TEMPLATES, declarations
+from donewell.gate.tokens.styles import SCRIPTS, STYLESHEETS, TEMPLATES, declarations
 from donewell.gate.tokens.values import COLOUR, LENGTH, Colour, colour_of, pixels_of
 from donewell.project.change import MAX_TEXT_BYTES, Change
 from donewell.project.kinds import kind_of
+from donewell.project.repo import Repo
 
-_DESIGN_SYSTEM = "docs/design-system.md"
+DESIGN_SYSTEM = "docs/design-system.md"
 _MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "Cargo.toml")
 NO_TOKENS_THERE = re.compile(r"@media print|@font-face|@property|@page|forced-colors")
 _NAMED_AS_A_THEME = re.compile(r"token|\bvar(s|iables)\b|theme|colou?rs\b|settings\.|palette|global")
@@ -26,6 +27,10 @@ _APART = re.compile(
     r"(^|/)(vendor(ed)?|third[-_]party|node_modules|dist|build|e?mails?|mailers?|\.storybook)/"
     r"|\.min\.|\.stories\.|\bprint\.\w+$",
     re.IGNORECASE,
+)
+_BRINGS_A_LOOK = (
+    r"<style|stylesheet|(style|sx)=|styled[.(]|css`|[.]css|ThemeProvider"
+    r"|tailwind|bootstrap|bulma|@mui/|@chakra-ui/|@mantine/|vuetify|[\"']antd[\"']"
 )
 _SCALES = {
     "space": r"spac(e|er|ing)|gap|gutter",
@@ -47,6 +52,20 @@ def is_apart(path: str) -> bool:
     return kind_of(path) in ("test", "docs") or bool(_APART.search(path))
 
 
+def has_styles(repo: Repo, tree: str) -> bool:
+    """Whether there is any look, its own or a library's, from which a design system could be derived."""
+    for pattern, suffixes in (
+        ("[{:]", STYLESHEETS),
+        (_BRINGS_A_LOOK, (*TEMPLATES, *SCRIPTS, "package.json")),
+    ):
+        kinds = [f"*{suffix}" for suffix in suffixes]
+        listed = repo.git_or_none("grep", "-lzIE", "-e", pattern, tree, "--", *kinds) or ""
+        paths = (name.partition(":")[2] for name in listed.split("\0")[:-1])
+        if any(not is_apart(path) and not path.startswith(("doc/", "docs/")) for path in paths):
+            return True
+    return False
+
+
 def tokens_in(change: Change) -> list[Token]:
     """Of the changed tree, so that a token which the change adds counts too."""
     repo, tree = change.repo, change.tree
@@ -57,10 +76,10 @@ def tokens_in(change: Change) -> list[Token]:
     paths.sort(key=lambda path: not _NAMED_AS_A_THEME.search(path))
     others = repo.git_list(
         *("diff-tree", "-r", "-z", "--name-only", repo.empty_tree(), tree, "--"),
-        *(f"*{name}" for name in (*_MANIFESTS, "tailwind.config.*", _DESIGN_SYSTEM)),
+        *(f"*{name}" for name in (*_MANIFESTS, "tailwind.config.*", DESIGN_SYSTEM)),
     )
     packages = {posixpath.dirname(path) for path in others if path.endswith(_MANIFESTS)}
-    others = [p for p in others if p.endswith(_DESIGN_SYSTEM) or not (p.endswith(_MANIFESTS) or is_apart(p))]
+    others = [p for p in others if p.endswith(DESIGN_SYSTEM) or not (p.endswith(_MANIFESTS) or is_apart(p))]
     tokens: list[Token] = []
     for path, text in change.read(tree, paths[:_MOST_FILES] + others).items():
         pairs = list(_definitions(path, text)) if len(text) < MAX_TEXT_BYTES else []
@@ -69,7 +88,7 @@ def tokens_in(change: Change) -> list[Token]:
 
 
 def _definitions(path: str, text: str) -> Iterator[tuple[str, str]]:
-    if path.endswith(_DESIGN_SYSTEM):
+    if path.endswith(DESIGN_SYSTEM):
         return _of_the_document(text)
     if "tailwind.config." in path:
         return _of_tailwind(parse("typescript", text).root_node, [])
@@ -77,8 +96,8 @@ def _definitions(path: str, text: str) -> Iterator[tuple[str, str]]:
 
 
 def _scope(path: str, packages: set[str]) -> str:
-    if path.endswith(_DESIGN_SYSTEM):
-        return path.removesuffix(_DESIGN_SYSTEM).rstrip("/")
+    if path.endswith(DESIGN_SYSTEM):
+        return path.removesuffix(DESIGN_SYSTEM).rstrip("/")
     if path.endswith(TEMPLATES) and not re.search(r"(?i)\b(app|base|layouts?)\b|layout\.", path):
         return path
     while path and path not in packages:
