@@ -184,4 +184,4 @@ def test_the_team_ships_a_feature_after_a_real_click_finds_a_defect(tmp_path):
     assert model.saw("D1 (frontend) The Build button does nothing") and model.saw("3 of 3 proven")
     talk.send(prompt)
     assert "fix(ux): bring the interface in line with its spec" in box.git("log", "--format=%s")
-    assert list(box.root.glob("docs/qa/evidence/*/page-1/screenshot-phone.png"))
+    assert box.git("ls-files", "docs/qa/evidence").split("/")[4:] == ["page-1", "screenshot.png"]

@@ -74,7 +74,8 @@ def _about_the_units(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watche
 
 
 def _about_the_pictures(repo: Repo, item: Item, snapshot: Snapshot) -> str:
-    if not os.path.isdir(os.path.join(repo.root, papers_of(item.id).evidence)):
+    has_a_designer = item.build and any(unit.first == "design-check" for unit in item.build.planned.units)
+    if not has_a_designer or not os.path.isdir(os.path.join(repo.root, papers_of(item.id).evidence)):
         return ""
     from donewell.browser.evidence import evidence_for
 

@@ -121,6 +121,8 @@ def _checking(has_browser: bool) -> list[Move]:
     ]
     how = "clicks the button in a real browser" if has_browser else "checks the page, with no browser here"
     change = "# Design review\n\n- The button is not styled as the spec says.\n\nVerdict: CHANGES REQUIRED\n"
+    shown = " See `page-1/screenshot.png`." * has_browser
+    approval = f"\nThe button now fits.{shown}\n\nVerdict: APPROVED\n"
     return [
         _move("qa", f"{how}, and files a defect", "repair", *found),
         _move("frontend", "repairs it", "qa", Edit("ui/app.js", '"#python-build"', '"#build"')),
@@ -128,7 +130,7 @@ def _checking(has_browser: bool) -> list[Move]:
         _move("designer", "asks for a change", "repair", Edit(review, change)),
         _move("frontend", "makes it", "qa", Edit("ui/styles.css", _text("button.css"))),
         _move("qa", "runs the regression", "design-check"),
-        _move("designer", "approves", "docs", Edit(review, "\nThe button now fits.\n\nVerdict: APPROVED\n")),
+        _move("designer", "approves", "docs", Edit(review, approval)),
     ]
 
 

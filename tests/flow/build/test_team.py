@@ -67,6 +67,23 @@ def test_qas_word_is_not_a_pass_and_two_failed_repairs_end_with_the_person(team)
     assert "After two rounds of fixes" in team.act("qa").dialog.question
 
 
+def test_only_the_captures_that_a_report_names_are_committed(team):
+    box, folder = team.up_to("repair").box, f"docs/qa/evidence/{ITEM}"
+    team.act("frontend", Edit("ui/app.js", '"#python-build"', '"#build"'))
+    names = ["try/dom.html", "try/screenshot.png", "retry/screenshot.png", "try/step-open.png", "a [1].log"]
+    cites = Edit(DEFECTS, "See retry/screenshot.png.\nStatus: verified", "Status: open")
+    team.act("qa", cites, *(Edit(f"{folder}/{name}", "captured") for name in names))
+    assert box.git("ls-files", folder) == f"{folder}/retry/screenshot.png"
+    assert box.git("status", "--porcelain") == ""
+    assert f"{folder}/try/step-open.png" in box.dw("brief").stdout
+
+    team.act("designer", Edit(REVIEW, "All of `try/` fits, as step-open.png shows.\n\nVerdict: APPROVED\n"))
+    cited = [f"{folder}/retry/screenshot.png", f"{folder}/try/step-open.png"]
+    left = sorted(team.repo.relative(path) for path in (box.root / folder).rglob("*") if path.is_file())
+    assert box.git("ls-files", folder).splitlines() == left == cited
+    assert box.read(".git/donewell/captures/try/dom.html") == "captured"
+
+
 def test_a_designer_who_is_never_content_ends_with_the_person(team):
     team.up_to("design-check")
     for round_ in range(2):

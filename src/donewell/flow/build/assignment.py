@@ -11,6 +11,7 @@ from donewell.documents.specs import plan_criteria, plan_key
 from donewell.documents.text import shortened
 from donewell.flow.briefs import render
 from donewell.flow.build.audit import to_be_judged
+from donewell.flow.build.joining import user_docs
 from donewell.flow.build.papers import papers_of
 from donewell.flow.build.report import FORM
 from donewell.flow.build.workplaces import open_workplace
@@ -55,9 +56,12 @@ def assignment(repo: Repo, item: Item, role: str) -> str:
         "found": build.found.text,
         "again": render("role-qa-again", papers._asdict()) if build.found.text else "",
         "black_box": kit.lens_text("black-box").replace("NAME", item.id),
+        "no_page": "" if build.unit.has_ui else "No page has changed, so this needs no browser.",
         "by_the_spec": f"The interface follows {papers.ux}, and uses the design tokens."
         * (has_ux and build.unit.has_ui),
         "pictures": _pictures(repo, papers.evidence),
+        "design_system": _design_system(repo, build.handed) if step == "ux" else "",
+        "user_docs": listing(user_docs(repo, build.handed), 15) if step == "docs" else "",
         "workplace": _workplace(repo, item, role),
         "note": f"From the last attempt:\n{item.note}" if item.note else "",
         "report": render("role-report", {"form": FORM}),
@@ -98,6 +102,17 @@ def _pictures(repo: Repo, folder: str) -> str:
         f"Look at these pictures: {listing(found, 12)}. Those under `page-N` show a page as it opens, "
         "and the others a state that QA reached. Beside them are `dom.html` and `browse.json`."
     )
+
+
+def _design_system(repo: Repo, tree: str) -> str:
+    from donewell.documents.creating import TEMPLATES
+    from donewell.gate.tokens.sources import DESIGN_SYSTEM, has_styles
+
+    if os.path.exists(os.path.join(repo.root, DESIGN_SYSTEM)):
+        return f"Follow `{DESIGN_SYSTEM}`, and add to it only what this feature cannot do without."
+    if has_styles(repo, tree):
+        return f"Write `{DESIGN_SYSTEM}` from the tokens and components that the code already has."
+    return render("role-ux-starter", {"starter": (TEMPLATES / "design-system.md").read_text("utf-8")})
 
 
 def _excerpt(plan: Document, *names: str) -> str:

@@ -1,10 +1,15 @@
-"""Decides who builds each unit of a plan, and whether the designer, QA and the writer join."""
+"""Decides who builds each unit of a plan, and whether the plan alone calls for the designer and QA."""
+
+from msgspec.structs import replace
 
 from donewell.documents.model import Document, Unit
 from donewell.flow.events import PlannedUnit
 from donewell.flow.stages import UnitStep
 from donewell.guard.policy import GuardPolicy
 from donewell.project.kinds import kind_of, language_of
+
+QA = PlannedUnit("QA", "Try it as a user would", "qa")
+DOCS = PlannedUnit("Docs", "Bring the docs up to date", "docs")
 
 _LANES = ("frontend", "backend")
 _OF_A_PAGE = ("markup", "style", "tsx")
@@ -25,14 +30,14 @@ def line_up(plan: Document, change_type: str, tier: int, policy: GuardPolicy) ->
         for unit, after in zip(units, [*units[1:], None], strict=False)
     ]
     has_ui = any(unit.has_ui for unit in own)
-    if tier < 2 or change_type != "feat" or not (has_ui or len({name for u in own for name in u.lanes}) > 1):
+    has_two_lanes = len({name for unit in own for name in unit.lanes}) > 1
+    if tier < 2 or change_type not in ("feat", "fix") or not (has_ui or has_two_lanes):
         return own
-    qa = PlannedUnit("QA", "Try the feature as a user would", "qa", has_ui=has_ui)
-    docs = PlannedUnit("Docs", "Bring the docs up to date", "docs")
-    if not has_ui:
-        return [*own, qa, docs]
+    qa = replace(QA, has_ui=has_ui)
+    if change_type == "fix" or not has_ui:  # nothing new to design
+        return [*own, qa]
     ux = PlannedUnit("UX", "Specify the interface", "ux")
-    return [ux, *own, qa, PlannedUnit("Design", "Check the look", "design-check", has_ui=True), docs]
+    return [ux, *own, qa, PlannedUnit("Design", "Check the look", "design-check", has_ui=True)]
 
 
 def has_lanes(policy: GuardPolicy) -> bool:

@@ -10,6 +10,7 @@ from donewell.project.kinds import kind_of
 from donewell.project.repo import Repo
 
 FORM = "ARTIFACTS WRITTEN: each path, or none\nSTATUS: DONE or BLOCKED\nOPEN QUESTIONS: none, or the question"
+_EVIDENCE = "docs/qa/evidence/"
 _LABEL = re.compile(r"^[\W_]*(artifacts written|status|open questions)[*_ ]*(?::[*_]*|$)", re.I | re.M)
 _NOTHING = re.compile(r"[\W_]*((none|n/a|nothing|no (open )?questions)\b(?! of| but| except)|$)", re.I)
 _BLOCKED = re.compile(r"\W*(blocked|stuck|incomplete|not\b)", re.IGNORECASE)
@@ -38,7 +39,8 @@ class RoleReport(NamedTuple):
         return [path for path in changed if path not in self.artifacts and not _is_among(path, named)]
 
     def false_claims(self, attempt: Attempt) -> str:
-        untouched = [name for name in self._paths if not any(_is_among(p, [name]) for p in attempt.written)]
+        claimed = [name for name in self._paths if _EVIDENCE not in name]  # git may not see a capture
+        untouched = [name for name in claimed if not any(_is_among(p, [name]) for p in attempt.written)]
         return f"The report lists {listing(untouched)} as written, which did not change." if untouched else ""
 
     @property
@@ -71,7 +73,7 @@ def fault_in(text: str, attempt: Attempt) -> str:
 
 
 def _is_made_by_a_tool(path: str) -> bool:
-    return kind_of(path) == "lock" or path.startswith("docs/qa/evidence/")
+    return kind_of(path) == "lock" or path.startswith(_EVIDENCE)
 
 
 def _is_among(path: str, names: list[str]) -> bool:

@@ -4,6 +4,9 @@ import posixpath
 import re
 
 from donewell.flow import events
+from donewell.flow.build.captures import put_away_uncited
+from donewell.flow.build.joining import joining
+from donewell.flow.build.papers import papers_of
 from donewell.flow.build.state import Build
 from donewell.flow.item import Item
 from donewell.flow.items import record
@@ -20,12 +23,12 @@ from donewell.project.trees import transplant
 # A stage of the team: its subject, and the one for when code had to be repaired.
 _OF_THE_TEAM = {
     "ux": ("docs(ux): specify the interface", ""),
-    "qa": ("test(qa): try the feature from outside", "fix(qa): repair the defects that QA found"),
+    "qa": ("test(qa): try the change from outside", "fix(qa): repair the defects that QA found"),
     "design-check": (
         "docs(ux): record the design review",
         "fix(ux): bring the interface in line with its spec",
     ),
-    "docs": ("docs: describe the new feature", ""),
+    "docs": ("docs: bring the docs up to date", ""),
 }
 
 
@@ -47,7 +50,10 @@ def save_unit(repo: Repo, item: Item) -> None:
         message=message,
         head=repo.resolve("HEAD"),
         is_withheld=refusal is None,
+        joins=joining(repo, item, {*build.finished, build.unit.id}, item.base.tree, build.handed),
     )
+    if build.unit.first == "design-check" or not build.awaits_the_designer:
+        put_away_uncited(repo, papers_of(item.id), build.handed)
     record(repo, item, finished)
 
 

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from msgspec.structs import replace
+
 from donewell.flow import answers, events
 from donewell.flow.stages import ROLES, UnitStep
 
@@ -23,19 +25,25 @@ class Build:
         self.notices: list[str] = []  # for the person, at the go
         self.unit_start = base  # what the present unit's commit is measured from
         self.relapses = 0
+        self.planned = planned
         self.follow(planned)
 
     def follow(self, planned: events.Planned) -> None:
         """Also for a plan that the person reopened, and approved anew."""
+        self.finished -= self._checks_of_the_whole
         self.planned, self.head, self.needs_survey = planned, planned.head, planned.needs_survey
         self.handed = planned.tree  # as the present step found it, so its tests are the frozen ones
         self.seen = planned.tree  # as the present attempt found it
-        self.finished -= self._checks_of_the_whole
         self._begin_unit()
 
     @property
     def unit(self) -> events.PlannedUnit | None:
         return next((unit for unit in self.planned.units if unit.id not in self.finished), None)
+
+    @property
+    def awaits_the_designer(self) -> bool:
+        ahead = (unit for unit in self.planned.units if unit.id not in self.finished)
+        return any(unit.first == "design-check" for unit in ahead)
 
     @property
     def trees(self) -> list[str]:
@@ -78,6 +86,7 @@ class Build:
                 self.withheld += [event] if event.is_withheld else []
                 self.unit_start = self.handed = self.seen = event.tree
                 self.head = event.head
+                self._let_join(event.joins)
                 self._begin_unit()
             case events.UnitReleased(_, head):
                 self.withheld, self.head = self.withheld[1:], head
@@ -112,6 +121,10 @@ class Build:
         """They hold only for the units as they were."""
         return {unit.id for unit in self.planned.units if unit.first in ("qa", "design-check", "docs")}
 
+    def _let_join(self, stage: events.PlannedUnit | None) -> None:
+        if stage:
+            self.planned = replace(self.planned, units=[*self.planned.units, stage])
+
     def _begin_unit(self) -> None:
         self.go_back_to(self.unit.first if self.unit else "save")
         self.deviations: list[str] = []
@@ -124,6 +137,9 @@ class Build:
         self.handed = self.seen = handover.tree
         self.notices = list(dict.fromkeys([*self.notices, *handover.notices]))
         self.has_red_tests = handover.has_red_tests
+        if handover.adds_no_code:
+            self._step = "audit"
+            return None
         if not handover.found:
             was_a_regression_run = step == "qa" and self.unit and self.unit.first == "design-check"
             self._step = "design-check" if was_a_regression_run else _AFTER.get(step, "save")
@@ -141,6 +157,7 @@ class Build:
         self.finished = self.finished - of_the_plan - (self._checks_of_the_whole if undone else set())
         self.finished |= set(survey.done)
         self.head, self.needs_survey = survey.head, False
+        self._let_join(survey.joins)
         if self.unit != before:
             self._begin_unit()
         self.relapses += bool(undone)

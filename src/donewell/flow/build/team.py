@@ -9,6 +9,7 @@ from donewell.documents.paths import present_form
 from donewell.documents.reading import parse_document, read_document
 from donewell.documents.specs import plan_criteria
 from donewell.flow import events
+from donewell.flow.build.captures import hide_uncited, put_away_uncited
 from donewell.flow.build.lineup import has_lanes
 from donewell.flow.build.papers import papers_of
 from donewell.flow.build.work import Work, blocks_in, replay_frozen
@@ -48,12 +49,13 @@ def check_qa(work: Work) -> Result:
         return work.refuse(fault)
     if still_open := [defect for defect in defects if defect.is_open]:
         text = "; ".join(f"{defect.id} ({defect.area}) {defect.title}" for defect in still_open)
-        return work.accept(found=_found(work, f"{text}. See {papers.defects}.", {d.area for d in still_open}))
+        found = _found(work, f"{text}. See {papers.defects}.", {defect.area for defect in still_open})
+        return _with_its_evidence(work, [], found)
     if failing := blocks_in(report):
         return work.refuse(f"Tests fail, and no defect is open. File one, or correct your test.\n{failing}")
     notices = [f"notice: QA is incomplete. {found.message}" for found in report.gaps]
-    notices += _take_pictures(work) if work.planned.has_ui else []
-    return Result([events.HandedOver("qa", take_snapshot(work.repo).tree, notices)])
+    notices += _take_pictures(work) if work.build.awaits_the_designer else []
+    return _with_its_evidence(work, notices, None)
 
 
 def check_repair(work: Work) -> Result:
@@ -63,6 +65,7 @@ def check_repair(work: Work) -> Result:
     report = work.gate("suite")
     if fault := blocks_in(report, lambda found: not _is_a_failing_test(found)):
         return work.refuse(fault)
+    put_away_uncited(work.repo, papers_of(work.item.id), work.snapshot.tree)  # they show the old app
     return Result([events.HandedOver("repair", work.snapshot.tree, has_red_tests=bool(report.blocking))])
 
 
@@ -73,11 +76,13 @@ def check_design(work: Work) -> Result:
         return work.refuse(
             f"End {path} with `Verdict: APPROVED` or `Verdict: CHANGES REQUIRED` for this round."
         )
-    return work.accept(
-        found=None
-        if is_approved
-        else _found(work, f"the design review asks for changes. See {path}.", {"frontend"})
-    )
+    changes = _found(work, f"the design review asks for changes. See {path}.", {"frontend"})
+    return _with_its_evidence(work, [], None if is_approved else changes)
+
+
+def _with_its_evidence(work: Work, notices: list[str], found: events.Found | None) -> Result:
+    hide_uncited(work.repo, papers_of(work.item.id))
+    return Result([events.HandedOver(work.step, take_snapshot(work.repo).tree, notices, found)])
 
 
 def _read(work: Work, path: str) -> Document | None:

@@ -54,7 +54,15 @@ class Work:
         return refused(reason, self.snapshot.tree)
 
     def accept(self, notices: list[str] | None = None, found: events.Found | None = None) -> Result:
-        return Result([events.HandedOver(self.step, self.snapshot.tree, notices or [], found)])
+        is_idle = self.step == "green" and not self._adds_code()
+        handover = events.HandedOver(
+            self.step, self.snapshot.tree, notices or [], found, adds_no_code=is_idle
+        )
+        return Result([handover])
+
+    def _adds_code(self) -> bool:
+        files = Change(self.repo, self.build.unit_start, self.snapshot.tree).files
+        return any(file.added_lines for file in files if file.kind == "source")
 
 
 def blocks_in(report: Report, counts: Callable[[Finding], bool] = bool) -> str:
