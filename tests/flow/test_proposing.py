@@ -5,15 +5,19 @@ import os
 import subprocess
 
 import pytest
+from msgspec.structs import replace
 
 from donewell.cli.main import main
 from donewell.flow import person
-from donewell.flow.proposing.proposal import can_publish
+from donewell.flow.proposing.proposal import can_publish, draft_proposal
 from donewell.gate.engine import run_gate
 from donewell.gate.subject import Request
-from donewell.project import consent
+from donewell.project import consent, store
+from donewell.project.snapshot import take_snapshot
 from donewell.review.record import record_review
 from donewell.review.remarks import Merged, Remark
+from donewell.selftest.rigs.trackers import Linear
+from donewell.ship.trackers import set_connection
 from support.claude import program
 from support.projects import configure, fire
 from support.repos import Sandbox
@@ -220,6 +224,15 @@ def test_a_secret_that_a_later_commit_removed_is_not_pushed(project, remote, pro
     assert "holds a secret in its files" in propose()["error"]
 
 
+def test_the_narrower_check_at_a_hand_over_is_no_evidence(project, propose):
+    on_branch(project, files={"a.py": "x = 1\n"}, message="feat: add x\n\nPlan: docs/plans/x.md")
+    report = run_gate(project.repo, Request())
+    assert "Gate: **" in propose("--describe-only")["body"]
+    store.save(project.repo.local_state("last-gate.json"), replace(report, is_whole=False))
+    body = propose("--describe-only")["body"]
+    assert "nothing here is verified" in body and "Plan:" not in body
+
+
 def at_the_go(project):
     project.dw("start", "fix a typo in the README")
     return project.write({"README.md": "# Better\n"}).dw_json(
@@ -238,6 +251,15 @@ def test_a_work_items_one_go_shows_the_request_and_may_publish_it(project, remot
         "docs: fix the title\n\nIt was vague. Gate"
     )
     assert project.git("rev-list", "--count", "main") == "1"
+
+
+def test_a_work_items_preview_says_that_its_tracker_does_not_answer(project, remote, monkeypatch):
+    tree = take_snapshot(project.write({"README.md": "# Better\n"}).repo).tree
+    with Linear() as tracker:
+        set_connection(project.repo, tracker.connection)
+        monkeypatch.setenv("LINEAR_API_KEY", "expired")
+        proposal = draft_proposal(project.repo, tree=tree, report=None, why="Vague.", issue=tracker.id)
+    assert "ABC-7 was not read" in proposal.warnings[-1] and "Ticket: ABC-7" in proposal.body
 
 
 def test_a_plain_go_pushes_nothing(project, remote):

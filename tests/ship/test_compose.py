@@ -11,6 +11,7 @@ from donewell.ship import markdown
 from donewell.ship.commits import Commit, Subject, deviations_in, near_misses, title_of
 from donewell.ship.compose import LONGEST_BODY, LONGEST_WHY, compose
 from donewell.ship.material import Edited, Learning, Material
+from donewell.ship.portable import portable_command, portable_message, portable_text
 from donewell.ship.preserved import with_preserved
 from donewell.ship.trackers.ticket import Ticket
 from support.secrets import noise
@@ -69,7 +70,10 @@ def test_deviations_are_rolled_up_and_near_misses_are_warned_of():
 
 def test_a_typo_gets_a_line_unless_something_must_be_said():
     typo = {"files": [Edited("README.md", 1, 1)], "why": "A typo."}
-    assert compose(Material(**typo, report=report(tier=0))) == "A typo. Gate: pass at tier 0 (test)."
+    assert (
+        compose(Material(**typo, report=report(tier=0)))
+        == "A typo. Gate: pass (Donewell's automated checks: test)."
+    )
 
     unchecked = report(tier=0, verdict="incomplete", findings=[gap("tool", "lint", "ruff is missing", "")])
     assert "**Not verified:** lint: ruff is missing" in compose(Material(**typo, report=unchecked))
@@ -114,12 +118,48 @@ def test_a_feature_carries_its_evidence():
     for line in [
         "**Risk:** high (breaking change). 2 files, +60 -2.",
         "- feat: U1 write",
-        "| AC1: Has a header | `test_header` | proven: red before, green now |",
+        "| AC1: Has a header | `test_header` | proven: fails without this change, passes with it |",
         "- **Waived:** skips a test (waived by a person: flaky)",
         "- [ ] Check AC2: Looks right",
         "- [x] `pytest`",
     ]:
         assert line in body.split("\n")
+
+
+def test_the_evidence_needs_no_knowledge_of_donewell():
+    checks = [
+        Row(name="test", status="pass", summary="3 passed, 1 debt"),
+        Row(name="browser", status="pass"),
+        Row(name="tamper", status="pass"),
+        Row(name="red", status="pass", summary="1 weakly proven", tests={"test_new": "weakly proven"}),
+    ]
+    missing = [gap("tool", "lint", "/opt/my_env/bin/ruff is missing", "")]
+    commands = {"test": "pytest", "browser": ""}
+    body = compose(Material(files=CODE, report=report(checks=checks, findings=missing), commands=commands))
+    assert not any(word in body for word in ("weakly", "debt", "tamper", "| red |", "/opt"))
+    assert "only because what it calls is missing" in body and "- [x] The browser tests" in body
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("/code/env/bin/python -m unittest", "python -m unittest"),
+        ("'/Users/a b/env/bin/python' -m pytest 2>/dev/null", "python -m pytest 2>/dev/null"),
+        (r"C:\Tools\ruff.exe check && A=1 /x/lint", "ruff.exe check && A=1 lint"),
+        ("/code/app/check.sh --config=/opt/team/lint.toml", "./check.sh --config=…/lint.toml"),
+        ("probe http://localhost/a/b /api/status src/**/a $HOME/x ./a/b", None),
+    ],
+)
+def test_a_command_reads_the_same_on_any_machine(command, shown):
+    assert portable_command(command, "/code/app") == (shown or command)
+
+
+def test_paths_of_this_machine_go_and_routes_stay(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/ann")
+    said = markdown.text("See /home/ann/_my app/src/a.py, /home/ann/.cache/x and /home/feed.")
+    assert portable_text(said, "/home/ann/_my app") == "See src/a.py, ~/.cache/x and /home/feed."
+    assert portable_text("GET /app/login fails", "/app") == "GET /app/login fails"
+    assert portable_message("GET /api/status wrote /tmp/run-1/out.log") == "GET /api/status wrote …/out.log"
 
 
 @given(SYNTAX)

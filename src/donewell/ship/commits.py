@@ -18,7 +18,8 @@ _NEAR_MISS = re.compile(r"[\s*_>-]*deviations?[\s*_]*(?:[:(\[\u2014]|- |(?:in |f
 _BREAKING = re.compile(r"BREAKING[ -]CHANGE: +(\S.*)")
 _STARTS_AN_ENTRY = re.compile(r"[\w-]+: |BREAKING CHANGE|\s*[-*#] ")
 _AFTER_THE_PROSE = re.compile(
-    r"^(?:## |\*\*Risk:|Closes \S+$|Deviation \(|BREAKING|\w+(?:-\w+)+: )|\b(?:Gate|Ticket): ", re.MULTILINE
+    r"^(?:## |\*\*Risk:|(?:Closes|Plan:) \S+$|Deviation \(|BREAKING|\w+(?:-\w+)+: )|\b(?:Gate|Ticket): ",
+    re.MULTILINE,
 )
 
 

@@ -40,32 +40,40 @@ def size_of(material: Material) -> Size:
     return Size.MEDIUM if len(files) <= 10 and lines <= 200 else Size.LARGE
 
 
+def own_headings() -> list[str]:
+    return [f"## {name}" for name in _sections(Material(files=[]), Size.TYPO, 0)]
+
+
 def _body(material: Material, size: Size, most: int) -> str:
+    sections = [f"## {name}\n\n{said}" for name, said in _sections(material, size, most).items() if said]
+    return "\n\n".join([_opening(material, size, bool(breaking_changes(material.commits))), *sections])
+
+
+def _sections(material: Material, size: Size, most: int) -> dict[str, str]:
     commits, report = material.commits, material.report
     breaking = breaking_changes(commits)
     deviations = [f"**{each.unit}**: {text(each.text, 600)}" for each in deviations_in(commits)]
+    departures = f"Where the work departs from its plan, by the plan's unit:\n\n{bullets(deviations, most)}"
     learned = [f"{text(each.title)} ({code(each.path)})" for each in material.learnings]
     subjects = [text(commit.subject) for commit in commits if size > Size.TYPO and commits[1:]]
-    sections = {
+    return {
         "Breaking changes": bullets([text(note, 600) for note in breaking], most),
         "Changes": bullets(subjects, min(most, 20)),
         "Where to look": _where_to_look(material.work, size),
         "New dependencies": bullets([code(name) for name in material.dependencies], most),
         "Evidence": evidence.evidence(material, most) if size > Size.TYPO else "",
         "Notices and waivers": evidence.notices(report, most) if report else "",
-        "Deviations": bullets(deviations, most),
+        "Deviations": departures if deviations else "",
         "What I learned": bullets(learned, most),
         "Test plan": evidence.test_plan(material, most) if size > Size.TYPO else "",
     }
-    opening = _opening(material, size, bool(breaking))
-    return "\n\n".join([opening, *(f"## {name}\n\n{said}" for name, said in sections.items() if said)])
 
 
 def _opening(material: Material, size: Size, is_breaking: bool) -> str:
     why, ticket = prose(material.why[:LONGEST_WHY]), _ticket(material)
     if size > Size.TYPO:
         return "\n\n".join(filter(None, [why, ticket, _impact(material, size, is_breaking)]))
-    gate = evidence.gate_line(material.report) if material.report else ""
+    gate = evidence.gate_line(material.report, material) if material.report else ""
     parts = [why or f"Edits {code(material.files[0].path)}.", ticket, gate, material.review]
     return ("\n\n" if "\n" in why else " ").join(filter(None, parts))
 

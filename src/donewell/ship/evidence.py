@@ -4,39 +4,58 @@ from donewell.gate.verdict import Report, Row, Trace
 from donewell.project.findings import Finding, counted, listing
 from donewell.ship.markdown import bullets, code, table, text
 from donewell.ship.material import Material
+from donewell.ship.portable import portable_message
 
+# The reader may never have heard of Donewell, so none of its terms goes unexplained.
 _STATES = {
-    "proven": "proven: red before, green now",
-    "passing": "green, but never red",
+    "proven": "proven: fails without this change, passes with it",
+    "passing": "passes, but was not seen to fail without this change",
     "failing": "**failing**",
     "unverified": "**no test**",
     "needs-person": "for a person to check",
 }
 _BEFORE_AND_AFTER = {
-    "proven": ["red", "green"],
-    "weakly proven": ["red: what it calls was missing", "green"],
-    "unproven": ["green", "green"],
-    "not run": ["could not run", "green"],
+    "proven": ["fails (red)", "passes (green)"],
+    "weakly proven": ["fails (red), but only because what it calls is missing", "passes (green)"],
+    "unproven": ["passes too, so it does not test the change", "passes (green)"],
+    "not run": ["could not run", "passes (green)"],
     "skipped": ["skipped", "skipped"],
 }
+_OWN_CHECKS = {
+    "secrets": "no secrets added",
+    "tamper": "no tests or checks weakened",
+    "dependencies": "new dependencies",
+    "tokens": "styles use the design tokens",
+    "documents": "plans and specs well formed",
+    "replay": "earlier tests still hold",
+    "red": "tests fail without the change",
+    "coverage": "changed lines run by tests",
+    "criteria": "acceptance criteria tested",
+    "mutations": "tests notice planted bugs",
+}
+_TIERS = ("no change of behaviour", "a local change", "a larger or riskier change", "a high-risk change")
+_IN_THE_BROWSER = "The browser tests (`*.steps` files), which `dw gate` follows in the running app"
 _WAS_RED = ("proven", "weakly proven")
 _MET = ("proven", "passing")
 _MOST_TESTS = 10
 
 
-def gate_line(report: Report) -> str:
+def gate_line(report: Report, material: Material) -> str:
     verdict = "pass" if report.verdict == "pass" else f"**{report.verdict}**"
     rows = [
-        f"{text(row.name, 40)}{'' if row.status == 'pass' else f': {row.status}'}" for row in report.checks
+        _name(row, material) + ("" if row.status == "pass" else f": {row.status}") for row in report.checks
     ]
-    return f"Gate: {verdict} at tier {report.tier} ({listing(rows, 12) or 'no checks'})."
+    return f"Gate: {verdict} (Donewell's automated checks: {listing(rows, 12) or 'none'})."
 
 
 def evidence(material: Material, most: int) -> str:
     if not (report := material.report):
-        return "The gate has not run on this tree, so nothing here is verified."
-    checks = [[text(row.name, 60), row.status, text(row.summary, 120)] for row in _worst_first(report.checks)]
-    verdict = f"Gate: **{report.verdict}** at tier {report.tier}, on tree `{report.tree[:10]}`."
+        return "Donewell's gate, its automated checks, has not run on this code, so nothing here is verified."
+    checks = [[_name(row, material), row.status, _summary(row)] for row in _worst_first(report.checks)]
+    verdict = (
+        f"Gate: **{report.verdict}**. Donewell, a tool, ran the checks below on exactly this code (git tree "
+        f"`{report.tree[:10]}`), chosen for {_TIERS[report.tier]} (tier {report.tier} of 3)."
+    )
     if report.verdict == "incomplete":
         verdict += " The change is not fully verified; the notices say what is missing."
     criteria = sorted(
@@ -51,8 +70,8 @@ def evidence(material: Material, most: int) -> str:
     ]
     parts = [
         f"{verdict} {material.review}".strip(),
-        _capped(["Criterion", "Tests", "Result"], [_criterion(trace) for trace in criteria], most),
-        _capped(["Test", "Old code", "New code"], tests, min(most, _MOST_TESTS)),
+        _capped(["Acceptance criterion", "Tests", "Result"], [_criterion(trace) for trace in criteria], most),
+        _capped(["Test", "Without the change", "With it"], tests, min(most, _MOST_TESTS)),
         _capped(["Check", "Result", "Summary"], checks, most),
     ]
     return "\n\n".join(filter(None, parts))
@@ -61,15 +80,7 @@ def evidence(material: Material, most: int) -> str:
 def notices(report: Report, most: int) -> str:
     """What a reviewer must not miss comes first, so that a long list cannot push it out."""
     shown = sorted((item for item in report.findings if item.level != "debt"), key=_label)
-    rows = [
-        " ".join(
-            filter(
-                None, [f"**{_label(item)[1]}:**", item.anchor and code(item.anchor), text(item.message, 600)]
-            )
-        )
-        for item in shown
-    ]
-    return bullets(rows, most)
+    return bullets([_notice(item) for item in shown], most)
 
 
 def test_plan(material: Material, most: int) -> str:
@@ -88,17 +99,34 @@ def test_plan(material: Material, most: int) -> str:
         if lines
     ]
     commands = [
-        f"[{'x' if row.status == 'pass' else ' '}] {code(material.commands[row.name])}"
+        f"[{'x' if row.status == 'pass' else ' '}] "
+        + (code(command) if (command := material.commands[row.name]) else _IN_THE_BROWSER)
         for row in _worst_first(report.checks)
         if row.name in material.commands
     ]
     if debt := sum(item.level == "debt" for item in report.findings):
-        commands.append(f"Expect {counted(debt, 'finding')} that the base has too")
+        commands.append(f"Expect {counted(debt, 'problem')} that the base branch has too")
     return bullets([*by_hand, *commands, *unreached[:5]], most)
 
 
 def met_criteria(report: Report) -> list[str]:
     return [trace.text for trace in report.criteria if trace.state in _MET]
+
+
+def _name(row: Row, material: Material) -> str:
+    return text(row.name if row.name in material.commands else _OWN_CHECKS.get(row.name, row.name), 60)
+
+
+def _summary(row: Row) -> str:
+    if row.tests:
+        red = sum(standing in _WAS_RED for standing in row.tests.values())
+        return f"{red:,} of {counted(len(row.tests), 'test')}"
+    return text(portable_message(row.summary).replace(" debt", " already on the base branch"), 120)
+
+
+def _notice(item: Finding) -> str:
+    parts = [f"**{_label(item)[1]}:**", item.anchor and code(portable_message(item.anchor))]
+    return " ".join(filter(None, [*parts, text(portable_message(item.message), 600)]))
 
 
 def _criterion(trace: Trace) -> list[str]:

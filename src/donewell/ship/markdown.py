@@ -27,7 +27,7 @@ def one_line(raw: str, most: int = 300) -> str:
 
 def text(raw: str, most: int = 300) -> str:
     """One line that renders as it reads. Its code spans stay code."""
-    escaped = _outside_code(one_line(raw, most), lambda part: _ACTIVE_OR_SYNTAX.sub(_disarmed, part))
+    escaped = outside_code(one_line(raw, most), lambda part: _ACTIVE_OR_SYNTAX.sub(_disarmed, part))
     return re.sub(r"^(\d*)([-+#/=]|(?<=\d)[.)](?= |$))", r"\1\\\2", escaped)
 
 
@@ -56,7 +56,7 @@ def prose(raw: str) -> str:
     for line, fence in lines_and_fences(without_quick_actions(plain(raw).strip())):
         if not fence:
             line = re.sub(r"^ {0,3}#{1,2}(?=\s)", "###", line)
-            line = _outside_code(line, lambda part: re.sub(r"\\?<(?!https?://)(?=[\w/!?])", r"\\<", part))
+            line = outside_code(line, lambda part: re.sub(r"\\?<(?!https?://)(?=[\w/!?])", r"\\<", part))
         lines.append(line)
     return "".join(lines) + (f"\n{fence}" if fence else "")
 
@@ -80,7 +80,7 @@ def without_quick_actions(markdown: str) -> str:
     )
 
 
-def _outside_code(line: str, change: Callable[[str], str]) -> str:
+def outside_code(line: str, change: Callable[[str], str]) -> str:
     pieces, position = [], 0
     for span in CODE_SPAN.finditer(line):
         pieces += [change(line[position : span.start()]), span[0]]

@@ -38,7 +38,7 @@ class Material(msgspec.Struct, frozen=True, kw_only=True):
     commits: list[Commit] = []
     why: str = ""
     report: Report | None = None  # of this very tree
-    commands: dict[str, str] = {}  # of the checks, by name
+    commands: dict[str, str] = {}  # of the project's checks, by name; empty for the browser's steps
     review: str = ""  # where the review stands, in a sentence
     ticket: Ticket | None = None
     dependencies: list[str] = []  # new ones

@@ -4,6 +4,7 @@ import re
 
 from donewell.ship.markdown import lines_and_fences
 
+TEMPLATE_MARK = "<!-- donewell: an update keeps everything from here down -->"
 _HEADING = re.compile(r" {0,3}(#{1,2})[ \t]+(.*)")
 _KEPT_HEADING = re.compile(r"\W*(demos?|screenshots?)\b", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--([^<>\n]{1,200})-->")
@@ -14,18 +15,22 @@ _Span = tuple[int, int]
 
 
 def preserved_blocks(body: str) -> list[str]:
-    """`## Demo` and `## Screenshots`, and whatever a bot put between a pair of comments, in their order."""
+    """`## Demo`, `## Screenshots`, what a bot put between a pair of comments, and the template, in order."""
+    body, mark, form = body.partition(TEMPLATE_MARK)
     merged: list[_Span] = []
     for start, end in sorted(_spans(body)):
         if merged and (start <= merged[-1][1] or body[merged[-1][1] : start].isspace()):
             merged[-1] = merged[-1][0], max(end, merged[-1][1])
         else:
             merged.append((start, end))
-    return [body[start:end] for start, end in merged]
+    return [body[start:end] for start, end in merged] + ([mark + form] if mark else [])
 
 
 def with_preserved(body: str, existing: str) -> str:
-    for block in preserved_blocks(existing):
+    """The blank template in `body` serves only if the existing description has none."""
+    body, mark, blank = body.partition(TEMPLATE_MARK)
+    body, blocks = body.rstrip("\n"), preserved_blocks(existing)
+    for block in blocks + ([mark + blank] if mark and TEMPLATE_MARK not in existing else []):
         body += ("" if body.endswith(("\n\n", "\n\r\n")) else "\n\n") + block
     return body
 

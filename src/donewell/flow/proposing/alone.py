@@ -12,6 +12,7 @@ from donewell.flow.proposing.proposal import UNREVIEWED, UNVERIFIED, Destination
 from donewell.flow.proposing.publish import (
     check_publishable,
     finish_killed_commit,
+    marked_body,
     publish,
     usable_forge,
     was_edited_there,
@@ -131,7 +132,7 @@ class _Proposing(Drafting):
         if request and not request.is_mine:
             self.warnings.append(f"{request.url} is {request.author}'s, so its text stays as it is.")
         elif request and was_edited_there(self.repo, request):
-            kept = counted(len(preserved_blocks(request.body)), "block")
+            kept = counted(len(preserved_blocks(marked_body(self.repo, request))), "block")
             self.warnings.append(f"This replaces a description that someone wrote or edited, but for {kept}.")
         return request
 

@@ -1,4 +1,4 @@
-"""Drafts the request for a tree, from git and the gate's report. It asks the network nothing."""
+"""Drafts the request for a tree, from git and the gate's report."""
 
 import os
 import re
@@ -19,11 +19,14 @@ from donewell.project.secrets import REDACTED
 from donewell.project.snapshot import Snapshot, take_snapshot
 from donewell.ship import commits, destination, material
 from donewell.ship.commits import Commit, Subject
-from donewell.ship.compose import LONGEST_WHY, compose
+from donewell.ship.compose import LONGEST_WHY, Size, compose, size_of
 from donewell.ship.evidence import met_criteria
 from donewell.ship.markdown import one_line, plain, text
+from donewell.ship.portable import portable_command, portable_text
+from donewell.ship.preserved import TEMPLATE_MARK
 from donewell.ship.pushing import commit_to_replace
 from donewell.ship.remotes import Remotes, address_of
+from donewell.ship.templates import LONGEST_TEMPLATE, Template, blank_form, templates_for, usual_one
 from donewell.ship.trackers.ticket import Ticket
 
 UNVERIFIED = "the gate is incomplete"
@@ -82,6 +85,10 @@ class Shipment:
     def committed(self) -> list[Commit]:
         return commits.commits_since(self.repo, self.base.commit, self.snapshot.head)
 
+    @cached_property
+    def templates(self) -> list[Template]:
+        return templates_for(self.repo, self.target, self.base.tree)
+
     def commits_with(self, pending_message: str) -> list[Commit]:
         subject, _, body = pending_message.strip().partition("\n")
         pending = [Commit("", subject, body.strip())] if subject and self.tree != self.head_tree else []
@@ -132,13 +139,15 @@ def draft_proposal(
 
     `learnings` are confirmed paths. `name` names a new branch better than the title would.
     """
-    from donewell.flow.tracking.tickets import checked_id, kept_ticket, unread_ticket
+    from donewell.flow.tracking.tickets import Found, look_up, unread_ticket
 
-    ticket = (kept_ticket(repo, checked_id(issue)) or unread_ticket(issue)) if issue else None
+    found = look_up(repo, issue) if issue else Found(None)
+    ticket = found.ticket or (unread_ticket(issue) if issue else None)
     shipment = Shipment(repo, take_snapshot(repo), tree)
-    return proposal_for(
+    proposal = proposal_for(
         shipment, report, why=why, message=pending_message, ticket=ticket, learnings=learnings, name=name
     )
+    return msgspec.structs.replace(proposal, warnings=[*proposal.warnings, *filter(None, [found.warning])])
 
 
 def proposal_for(
@@ -157,23 +166,25 @@ def proposal_for(
     if len(why) > LONGEST_WHY:
         raise DwError(f"the why is over {LONGEST_WHY:,} characters. Say it in a few sentences.")
     why = why.strip() or (commits.reason_in(history[0]) if len(history) == 1 else "")
-    title = one_line(title, 200) or shipment.title(why, message, ticket)
+    title = portable_text(one_line(title, 200) or shipment.title(why, message, ticket), repo.root)
     review = _review_of(repo, report)
     learned = material.learnings_in(shipment.change, files) if learnings else []
-    body = compose(
-        material.Material(
-            files=files,
-            commits=history,
-            why=why,
-            report=report,
-            commands=_commands(repo, shipment.tree) if report else {},
-            review=review.sentence,
-            ticket=ticket,
-            dependencies=material.new_dependencies(shipment.change, files),
-            learnings=[learning for learning in learned if learning.path in learnings],
-        )
+    facts = material.Material(
+        files=files,
+        commits=history,
+        why=why,
+        report=report,
+        commands=_commands(repo, shipment.tree) if report else {},
+        review=review.sentence,
+        ticket=ticket,
+        dependencies=material.new_dependencies(shipment.change, files),
+        learnings=[learning for learning in learned if learning.path in learnings],
     )
+    body = portable_text(compose(facts), repo.root).replace(TEMPLATE_MARK, "")
+    place = _destination(shipment, f"{title.partition(':')[0]}: {name}" if name else title, branch)
+    form, left_out = _form(shipment, place, size_of(facts))
     warnings = {
+        left_out: left_out,
         "Nothing says why this change is needed. Give that with --why.": not why,
         "The gate has not run on this tree, so the text has no evidence.": not report,
         "The gate judged only the later commits of this request.": report
@@ -183,9 +194,11 @@ def proposal_for(
     failures = (
         [f"the gate fails: {item.message}" for item in report.blocking] if report else ["no gate has run"]
     )
+    is_pending = shipment.tree != shipment.head_tree
+    deviations = [f"{each.unit}: {one_line(each.text, 600)}" for each in commits.deviations_in(history)]
     return Proposal(
         title=title,
-        body=body,
+        body=f"{body}\n\n{form}" if form else body,
         why=why,
         warnings=[
             *commits.near_misses(history)[:20],
@@ -193,14 +206,27 @@ def proposal_for(
         ],
         tree=shipment.tree,
         head=shipment.snapshot.head,
-        destination=_destination(shipment, f"{title.partition(':')[0]}: {name}" if name else title, branch),
-        message=_commit_message(message, title, why, body) if shipment.tree != shipment.head_tree else "",
+        destination=place,
+        message=portable_text(_commit_message(message, title, why, body), repo.root) if is_pending else "",
         caveats=[*([UNVERIFIED] if report and report.verdict == "incomplete" else []), *review.caveats],
         blockers=[*failures, *review.blockers],
         ticket=ticket.id if ticket else "",
-        deviations=[f"{each.unit}: {one_line(each.text, 600)}" for each in commits.deviations_in(history)],
+        deviations=[portable_text(deviation, repo.root) for deviation in deviations],
         met=met_criteria(report) if report else [],
     )
+
+
+def _form(shipment: Shipment, place: Destination | None, size: Size) -> tuple[str, str]:
+    """The repository's template, or else why it is left out."""
+    if not (template := usual_one(shipment.templates)):
+        paths = listing([each.path for each in shipment.templates])
+        return "", paths and f"No template is the default, so none is used. Paste one in afterwards: {paths}."
+    if size == Size.TYPO:
+        return "", f"The template {template.path} is left out of so small a change."
+    if len(template.text) > LONGEST_TEMPLATE:
+        return "", f"The template {template.path} is left out: it is over {LONGEST_TEMPLATE:,} characters."
+    branch, base = (place.branch, place.base) if place else (shipment.snapshot.branch or "", "")
+    return blank_form(template, branch, base), ""
 
 
 class _Review(msgspec.Struct, frozen=True):
@@ -215,16 +241,18 @@ def _review_of(repo: Repo, report: Report | None) -> _Review:
     from donewell.review.record import standing_review
 
     if not (standing := standing_review(repo, report.tree, report.base_tree)):
-        missing = f"Review: **none**, although tier {report.tier} calls for one."
+        missing = "Review: **none**, although a change of this size or risk calls for one."
         return _Review(missing, [UNREVIEWED]) if report.tier >= 2 else _Review()
-    sentence = f"Review by agents ({text(listing(standing.reviewers, 10))}): "
-    sentence += f"{counted(len(standing.remarks), 'finding')} left, {len(standing.open_blocking)} blocking."
+    sentence = f"Review by AI agents (focus: {text(listing(standing.reviewers, 10))}): "
+    sentence += (
+        f"{counted(len(standing.remarks), 'finding')} left open, {len(standing.open_blocking)} blocking."
+    )
     if standing.accepted:
         accepted = [f"{each.text[:150]} ({standing.reasons[each.id]})" for each in standing.accepted]
         sentence += f" A person accepted: {text('; '.join(accepted), 1_500)}"
     blockers = [f"the review has an open finding: {each.text}" for each in standing.open_blocking]
     if report.tier >= 3 and "security-audit" not in standing.reviewers:
-        return _Review(f"{sentence} The security audit of tier 3 is **missing**.", [UNREVIEWED], blockers)
+        return _Review(f"{sentence} Its security audit is **missing**.", [UNREVIEWED], blockers)
     return _Review(sentence, [], blockers if report.tier >= 2 else [])
 
 
@@ -235,9 +263,12 @@ def _commands(repo: Repo, tree: str) -> dict[str, str]:
         checks = policy_of(repo, tree).checks
     except DwError:  # the gate used the base's config, and has said what is wrong with this one
         return {}
-    return {
-        each.label: f"cd {each.folder} && {each.command}" if each.folder else each.command for each in checks
-    }
+    commands = {}
+    for check in checks:
+        command = portable_command(check.command, f"{repo.root}/{check.folder}".rstrip("/"))
+        command = f"cd {check.folder} && {command}" if check.folder else command
+        commands[check.label] = "" if check.app else command  # that one only starts the app
+    return commands
 
 
 def _destination(shipment: Shipment, title: str, named: str | None) -> Destination | None:

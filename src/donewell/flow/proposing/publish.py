@@ -13,10 +13,13 @@ from donewell.project.files import write_atomic
 from donewell.project.findings import digest
 from donewell.project.repo import Repo
 from donewell.ship import pushing
+from donewell.ship.compose import own_headings
+from donewell.ship.destination import target_for
 from donewell.ship.forges import Forge, ForgeError, Request, forge_between
-from donewell.ship.preserved import with_preserved, without_preserved
+from donewell.ship.preserved import TEMPLATE_MARK, with_preserved, without_preserved
 from donewell.ship.pushing import NotPublished
 from donewell.ship.remotes import Remotes
+from donewell.ship.templates import form_start, templates_for
 
 
 class Published(NamedTuple):
@@ -64,8 +67,21 @@ def usable_forge(repo: Repo, remotes: Remotes) -> Forge | None:
 
 def was_edited_there(repo: Repo, request: Request) -> bool:
     """Whether an update would replace words that Donewell did not write."""
-    theirs = without_preserved(request.body)
-    return bool(theirs) and digest(theirs) != store.load(_request_file(repo, request, "json"), str)
+    return not _is_ours(repo, request, marked_body(repo, request))
+
+
+def marked_body(repo: Repo, request: Request) -> str:
+    """Its description, in which a template that a person put there is marked to be kept."""
+    body = request.body
+    if TEMPLATE_MARK in body or _is_ours(repo, request, body):
+        return body
+    start = form_start(body, templates_for(repo, target_for(repo, request.branch), "HEAD"), own_headings())
+    return body if start is None else f"{body[:start]}{TEMPLATE_MARK}\n\n{body[start:]}"
+
+
+def _is_ours(repo: Repo, request: Request, body: str) -> bool:
+    rest = without_preserved(body)
+    return not rest or digest(rest) == store.load(_request_file(repo, request, "json"), str)
 
 
 def finish_killed_commit(repo: Repo) -> None:
@@ -106,16 +122,22 @@ def _open_or_update(repo: Repo, proposal: Proposal, place: Destination) -> tuple
     if not (request := forge.open_request(place.branch)):
         request = forge.create(branch=place.branch, base=place.base, title=proposal.title, body=proposal.body)
         notes = [f"Opened {request.url}"]
+        if TEMPLATE_MARK in proposal.body:
+            notes.append("The repository's template is blank: fill it in there.")
     elif not request.is_mine:
         return request.url, [f"{request.url} is {request.author}'s, so its text is left as it is."]
     else:
         notes = [f"Updated {request.url}"]
+        if len(body := with_preserved(proposal.body, marked_body(repo, request))) > forge.longest_body:
+            raise ForgeError(
+                f"With the blocks that are kept, its description would be over {forge.longest_body:,} "
+                f"characters. Shorten them at {request.url}, then try again."
+            )
         if was_edited_there(repo, request):
             copy = _request_file(repo, request, f"{digest(request.body)[:8]}.md")
             write_atomic(copy, request.body.encode())
             notes.append(f"Its earlier description is kept in {copy}")
         base = place.base if place.moves_base else request.base
-        body = with_preserved(proposal.body, request.body)
         request = forge.update(request, base=base, title=proposal.title, body=body)
     store.save(_request_file(repo, request, "json"), digest(without_preserved(request.body)))
     return request.url, notes

@@ -68,10 +68,8 @@ class Drafting:
     def described(self) -> Proposal:
         """With the last gate's evidence, if that gate judged this very change."""
         report = store.load(self.repo.local_state("last-gate.json"), Report)
-        is_of_this = report and (report.tree, report.base_tree) == (
-            self.shipment.tree,
-            self.shipment.base.tree,
-        )
+        trees = self.shipment.tree, self.shipment.base.tree
+        is_of_this = report and report.is_whole and (report.tree, report.base_tree) == trees
         proposal = self.proposal(report if is_of_this else None)
         unconfirmed = [
             f"The learning {each.path} is left out until a person confirms it, which `dw propose` asks for."

@@ -74,7 +74,7 @@ _TOKENS = (
     ("Square token", "sq0atp- sq0csp-", r"[\w-]{22,}"),
     ("Tailscale key", "tskey-", r"[a-z]{3,10}-[A-Za-z0-9]{8,20}-[A-Za-z0-9]{20,}"),
 )
-# Tokens with no prefix: kind, a piece without which there is none, and the pattern. Its group is the secret part.
+# Tokens with no prefix: kind, a piece without which there is none, and a pattern with the secret's group
 _SHAPES = (
     ("Telegram bot token", ":A", r"(?<!%)(?<!%\d)\d{6,16}+:(A[\w-]{33,34}+)(?![\w-])"),
     ("Telegram bot token", "%3AA", r"(?<!%)(?<!%\d)\d{6,16}+%3A(A[\w-]{33,34}+)(?![\w-])"),

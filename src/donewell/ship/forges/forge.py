@@ -47,6 +47,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
 class Forge(ABC):
     program: str
     noun: str
+    longest_body: int  # in characters
 
     def __init__(self, repo: Repo, target: Site, source: Site) -> None:
         self.repo = repo

@@ -31,6 +31,7 @@ class _Pull(msgspec.Struct):
 class GitHub(Forge):
     program = "gh"
     noun = "pull request"
+    longest_body = 65_536
 
     def open_request(self, branch: str) -> Request | None:
         query = urlencode({"state": "open", "head": self._head(branch)})

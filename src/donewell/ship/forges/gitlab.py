@@ -34,6 +34,7 @@ class _Merge(msgspec.Struct):
 class GitLab(Forge):
     program = "glab"
     noun = "merge request"
+    longest_body = 1_048_576
 
     def open_request(self, branch: str) -> Request | None:
         query = urlencode({"state": "opened", "source_branch": branch, "per_page": 100})
