@@ -1,11 +1,12 @@
 """Which roles a plan and its finished change call for."""
 
-from types import SimpleNamespace
-
 import pytest
 
+from donewell.flow import events
 from donewell.flow.build.joining import joining
-from donewell.flow.events import PlannedUnit
+from donewell.flow.build.lineup import DOCS
+from donewell.flow.item import Item
+from donewell.project.base import Base
 from support.builds import ONE_UNIT, approved, build, green, hand_over, polish, red, report
 from support.projects import append
 
@@ -15,6 +16,14 @@ SOURCE = (
 )
 FIXED = SOURCE.replace("//", "/")
 ENDPOINT = "\n\n@app.get('/sums')\ndef sums():\n    return []\n"
+
+
+def item_at_its_last_unit(kind):
+    item = Item("001", events.Started(ask="x", tier=2, reasons=[], base=Base("t", ""), folder="", attempts=3))
+    plain = {"plan": "p", "tree": "t", "message": "m", "branch": "", "head": None, "commits_units": True}
+    units = [events.PlannedUnit("U1", "", "red")]
+    item.apply(events.Planned(units=units, change_type=kind, needs_survey=False, **plain))
+    return item
 
 
 @pytest.mark.parametrize(
@@ -36,10 +45,19 @@ ENDPOINT = "\n\n@app.get('/sums')\ndef sums():\n    return []\n"
 )
 def test_the_finished_change_says_who_joins(box, kind, docs, files, expected):
     change = box.commit({"calc.py": SOURCE, **docs}).write(files).change()
-    planned = SimpleNamespace(units=[PlannedUnit("U1", "", "red")], change_type=kind)
-    item = SimpleNamespace(tier=2, build=SimpleNamespace(planned=planned))
-    stage = joining(box.repo, item, {"U1"}, change.base, change.tree)
+    stage = joining(box.repo, item_at_its_last_unit(kind), {"U1"}, change.base, change.tree)
     assert (stage and stage.id) == expected
+
+
+def test_the_writer_comes_back_after_a_reopened_plan(box):
+    change = box.commit({"calc.py": SOURCE, **MANUAL}).write({"calc.py": FIXED, "README.md": "New."}).change()
+    item = item_at_its_last_unit("feat")
+    planned, plain = item.build.planned, {"before": "", "tree": "t", "message": "", "head": None}
+    item.apply(events.UnitFinished(unit="U1", is_withheld=False, joins=DOCS, **plain))
+    item.apply(events.UnitFinished(unit="Docs", is_withheld=False, **plain))
+    item.apply(planned)
+    assert item.build.finished == {"U1"}
+    assert joining(box.repo, item, {"U1"}, change.base, change.tree) == DOCS
 
 
 def test_a_new_command_gets_qa_and_then_the_writer(box):

@@ -16,7 +16,8 @@ from donewell.project.repo import Repo
 _FOR_USERS = re.compile(r"(^|/)(readme[^/]*$|(docs?|documentation|guides?|manual)/)", re.IGNORECASE)
 _FOR_OTHERS = re.compile(
     r"(^|/)(adr|qa|vendor|third_party|node_modules|\.[^/]+)/"
-    r"|(^|/)(backlog|design-system|change(log|s)|history|contributing|licen[cs]e|claude|agents)(\.\w+)?$",
+    r"|(^|/)(backlog|design-system|change(log|s)|history|contribut\w+|licen[cs]e|claude|agents)(\.\w+)?$"
+    r"|requirements[^/]*\.txt$",
     re.IGNORECASE,
 )
 _MOST_PAGES = 500
@@ -37,7 +38,8 @@ def joining(repo: Repo, item: Item, finished: Collection[str], base: str, tree: 
     edits = [edit for edit in edits_in(change) if edit.is_source or edit.file.kind == "asset"]
     if QA.id not in names and planned.change_type in ("feat", "fix") and _adds_an_entry_point(edits):
         return QA
-    return DOCS if _needs_the_writer(change, edits, planned.change_type) else None
+    has_written = DOCS.id in item.build.joined  # before the plan was reopened, so the docs' edits are its own
+    return DOCS if has_written or _needs_the_writer(change, edits, planned.change_type) else None
 
 
 def _needs_the_writer(change: Change, edits: list[Edit], change_type: str) -> bool:

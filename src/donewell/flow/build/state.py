@@ -21,6 +21,7 @@ _LOOPS: dict[UnitStep, tuple[UnitStep, int]] = {
 class Build:
     def __init__(self, planned: events.Planned, base: str) -> None:
         self.finished: set[str] = set()
+        self.joined: set[str] = set()  # the stages that a finished change has called for
         self.withheld: list[events.UnitFinished] = []
         self.notices: list[str] = []  # for the person, at the go
         self.unit_start = base  # what the present unit's commit is measured from
@@ -123,6 +124,7 @@ class Build:
 
     def _let_join(self, stage: events.PlannedUnit | None) -> None:
         if stage:
+            self.joined.add(stage.id)
             self.planned = replace(self.planned, units=[*self.planned.units, stage])
 
     def _begin_unit(self) -> None:

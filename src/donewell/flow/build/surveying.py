@@ -40,7 +40,7 @@ def survey(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher | None) 
         trees[0] = _shifted(repo, trees[0], snapshot.head, plan_start(repo, plan, snapshot))
     if undone:
         trees[1:] = [_shifted(repo, tree, build.head, snapshot.head) for tree in trees[1:]]
-    joins = joining(repo, item, done, trees[0], snapshot.tree) if is_first else None
+    joins = joining(repo, item, done, trees[0], snapshot.tree) if build.needs_survey else None
     surveyed = events.Surveyed(snapshot.head, done, "\n".join(sorted(undone)), joins)
     return Result([events.BaseMoved(*trees), surveyed], f"Done so far: {listing(done, 20) or 'no unit'}.")
 
