@@ -39,7 +39,7 @@ def test_rules_come_once_each_from_both_files_their_includes_and_the_folders_in_
 def test_each_way_to_class_a_rule(box, classed):
     expected = {
         "- C1, C2: ALIGNED\n- C3: NOT APPLICABLE": [],
-        "- **C1-C2** — aligned\n- c3: Justified, the parser is too large to write": [],
+        "- **C1-C2** — aligned\n- c3: Justified, the parser is too large to write": [("notice", "justified")],
         "| Rule | Class |\n|---|---|\n| C1 to C3 | N/A |": [],
         "- C1-C3: ALIGNED, no violation": [],
         "- C1, C2: ALIGNED": [("block", "unclassed")],

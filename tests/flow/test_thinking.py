@@ -3,7 +3,7 @@
 import pytest
 
 from support.builds import review
-from support.drafts import fill_in, filled
+from support.drafts import VERIFY, fill_in, filled, study
 from support.projects import append, calculator, fire, fix_halve, levels
 
 ASK = "Let halve keep the remainder"
@@ -37,7 +37,7 @@ def test_a_feature_goes_from_a_question_to_its_first_unit_with_its_documents_com
         ["A1: True division", "A2: Fractions", "Not yet"],
     )
     fire(box, "question", tool_response={"answers": {design["dialog"]["question"]: "A2: Fractions"}})
-    planning = box.dw_json("next")
+    planning = study(box)
     assert ("'Fractions'" in planning["brief"], "Their tests: tests/test_calc.py" in planning["brief"]) == (
         True,
         True,
@@ -88,10 +88,67 @@ def test_an_open_violation_of_the_conventions_blocks(box):
     assert (
         "VIOLATION" in box.write({plan: f"{text}- C1: VIOLATION, it returns 1.5\n"}).dw_json("done")["brief"]
     )
-    assert (
-        box.write({plan: f"{text}- C1: JUSTIFIED, these are no amounts\n"}).dw_json("done")["step"]
-        == "approval"
+    step = box.write({plan: f"{text}- C1: JUSTIFIED, these are no amounts\n"}).dw_json("done")
+    assert (step["step"], "these are no amounts" in step["brief"]) == ("approval", True)
+
+
+def test_from_tier_two_a_reviewer_checks_the_authors_word_on_the_conventions(box):
+    box.write({"AGENTS.md": "- Never use floats for amounts.\n"})
+    begin(box, "--only", "plan", "--tier", "2")
+    [plan] = study(box)["documents"]
+    text = filled(box.read(plan)).replace("- C1: Halving", "- C1: ALIGNED. Halving")
+    assert box.write({plan: text.encode()}).dw_json("done")["lenses"] == ["conventions"]
+    step = review(box, "## Must Address\n- `Convention Compliance` (confidence: 100) It returns a float.")
+    assert (step["step"], "It returns a float" in step["brief"]) == ("plan", True)
+
+
+def test_a_plan_waits_for_each_researcher_whose_lens_has_work(box):
+    box.write({"docs/solutions/maths/halves.md": "# Halves\n"})
+    step = begin(box, "--only", "plan", "--tier", "3")
+    assert (step["role"], step["lenses"]) == (
+        "researcher",
+        ["repo", "learnings", "spec-flow", "outside-research"],
     )
+    assert "calc.py" in box.dw("brief", "researcher").stdout
+    box.dw("reply", "researcher", "--lens", "repo", input="It is in calc.py:1.")
+    box.dw("ask", "Negative numbers too?")
+    box.person("answer", "Yes")
+    refused = box.dw_json("done")
+    assert (refused["step"], "`Lens: learnings`" in refused["remark"], "repo" in refused["remark"]) == (
+        "study",
+        True,
+        False,
+    )
+    step = study(box)
+    assert (step["step"], "The person answered: Yes" in step["brief"]) == ("plan", True)
+
+
+def weak_plan(box):
+    [plan] = begin(box, "--only", "plan")["documents"]
+    text = filled(box.read(plan)).replace(VERIFY, "grep -q odd calc.py")
+    return box.write({plan: text.encode()}).dw_json("done")
+
+
+@pytest.mark.parametrize(
+    ("answer", "lenses"),
+    [
+        ("Run these reviewers", ["test-coverage"]),
+        ("Skip the review", []),
+        ("Error handling, and security-audit", ["error-handling", "security-audit"]),
+    ],
+)
+def test_a_weak_plan_made_alone_shows_its_ledger_and_asks_before_any_review(box, answer, lenses):
+    step = weak_plan(box)
+    assert (step["actor"], "the check of U1 runs no code" in step["brief"]) == ("person", True)
+    fire(box, "question", tool_response={"answers": {step["dialog"]["question"]: answer}})
+    assert box.dw_json("next")["lenses"] == lenses
+    assert (review(box) if lenses else box.dw_json("next"))["step"] == "approval"
+
+
+def test_an_answer_that_is_not_just_reviewers_names_leaves_the_question_open(box):
+    weak_plan(box)
+    assert "names no reviewer" in box.person("answer", "not security").stderr
+    assert box.dw_json("next")["step"] == "question"
 
 
 def test_an_approved_plan_is_frozen_until_the_person_reopens_it(box):
@@ -108,7 +165,7 @@ def test_an_approved_plan_is_frozen_until_the_person_reopens_it(box):
 def test_tier_three_adds_a_spec_with_an_adr_under_the_plans_one_approval(box):
     to_design(box, "--tier", "3")
     box.person("approve", "1")
-    assert fill_in(box)["step"] == "plan"
+    assert fill_in(box)["step"] == "study"
     approval = fill_in(box)
     assert "the spec and the plan" in approval["dialog"]["question"]
     assert len(approval["documents"]) == 6
@@ -117,8 +174,11 @@ def test_tier_three_adds_a_spec_with_an_adr_under_the_plans_one_approval(box):
 
 
 def test_a_risky_plan_is_reviewed_once_before_it_is_put_to_the_person(box):
-    [plan] = begin(box, "--only", "plan", "--tier", "3")["documents"]
-    step = box.write({plan: filled(box.read(plan)).encode()}).dw_json("done")
+    begin(box, "--only", "plan", "--tier", "3")
+    [plan] = study(box)["documents"]
+    box.write({plan: filled(box.read(plan)).encode()}).dw("done")
+    box.person("approve")
+    step = box.dw_json("next")
     assert (step["step"], "security-audit" in step["lenses"]) == ("plan-review", True)
     assert box.person("approve").returncode == 2
     step = review(box, "## Must Address\n- `U1` (confidence: 75) Text is not refused.\n- `U9` No such unit.")
@@ -163,9 +223,21 @@ def test_a_later_spec_or_plan_carries_an_approved_design_forward(box):
     box.person("approve", "2")
     for only in ("plan", "spec"):
         step = box.dw_json("start", "--only", only, "--tier", "2", ASK)
+        step = study(box) if only == "plan" else step
         assert (step["step"], "'Fractions'" in step["brief"]) == (only, True)
         box.person("abandon")
     assert not list(box.root.glob("docs/plans/*"))
+
+
+def test_a_teammates_brainstorm_feeds_a_plan_but_is_no_approval_for_a_spec(box):
+    [design] = to_design(box, "--only", "brainstorm", "--tier", "2")["documents"]
+    box.person("abandon")
+    step = box.dw_json("start", "--only", "plan", ASK)
+    assert f"builds on {design}, which nobody has approved" in step["brief"]
+    assert "- AC1: Halving three gives" in box.read(step["documents"][0])
+    box.person("abandon")
+    step = box.dw_json("start", "--only", "spec", "--tier", "2", ASK)
+    assert (step["step"], design in step["brief"]) == ("clarify", True)
 
 
 @pytest.mark.parametrize(("ask", "is_linked"), [(ASK, True), ("Print a greeting", False)])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.projects import LINT, append, break_add, calculator, configure, levels, row, rules
+from support.projects import LINT, append, break_add, calculator, configure, fix_halve, levels, row, rules
 from support.repos import DW
 
 
@@ -251,3 +251,16 @@ def test_higher_tiers_add_checks_and_only_a_person_goes_lower(box):
         "Tier 0: the diff alone would be 1, and a person lowered it"
         in box.person("gate", "--tier", "0").stdout
     )
+
+
+def test_a_high_risk_pass_says_which_scanner_the_project_lacks(box):
+    fix_halve(calculator(box, test="true", security="true"))
+    said = {
+        tier: [
+            found["message"]
+            for found in box.dw_json("gate", "--tier", tier)["findings"]
+            if "scanner" in found["rule"]
+        ]
+        for tier in "23"
+    }
+    assert said == {"2": [], "3": ["no audit check is configured, so no such scanner has read this change"]}

@@ -30,12 +30,15 @@ class Conversation:
     def agent(self, *replies):
         self.script["main"] += replies
 
-    def role(self, role, *replies):
+    def role(self, role, *replies, lens=None):
         name = f"{role}-{len(self.script)}"
         self.script[name] = list(replies)
-        self.agent(
-            lambda _: delegate(f"dw:{role}", name, "".join(f"Lens: {lens}" for lens in self.step.lenses))
-        )
+
+        def start(_):
+            named = [lens] if lens else self.step.lenses
+            return delegate(f"dw:{role}", name, "".join(f"Lens: {each}" for each in named))
+
+        self.agent(start)
         return name
 
     def send(self, prompt):
@@ -78,12 +81,13 @@ def test_brainstorm_spec_and_plan_each_work_alone(talk, box):
     talk.send("/dw:approve answer Yes")
     talk.send("/dw:approve 2")
     for kind, documents in (("spec", 4), ("plan", 1)):
-        talk.agent(
-            shell(f"dw start --only {kind} --tier {2 if kind == 'spec' else 1} '{ask}'"),
-            *filling(documents),
-            shell("dw done"),
-        )
-        assert talk.send(f"/dw:{kind} {ask}").saw("The approved design is 'Fractions'")
+        talk.agent(shell(f"dw start --only {kind} --tier 2 '{ask}'"))
+        lenses = ("repo", "spec-flow") if kind == "plan" else ()
+        researchers = [talk.role("researcher", say("It is in calc.py:1."), lens=lens) for lens in lenses]
+        talk.agent(*[shell("dw done")] * bool(lenses), *filling(documents), shell("dw done"))
+        model = talk.send(f"/dw:{kind} {ask}")
+        assert model.saw("The design is 'Fractions'")
+        assert all(model.saw("A plan is about to be written", lane) for lane in researchers)
         assert talk.step.step == "approval"
         talk.send("/dw:approve")
     assert talk.step.step == "closed"

@@ -1,5 +1,6 @@
 """The plugin as Claude Code installs it from a git URL, on a machine that never had `dw`."""
 
+import json
 import re
 import shutil
 import sys
@@ -150,3 +151,16 @@ def test_install_refuses_a_second_copy_and_uninstall_removes_this_one(claude, wi
     assert not [path for path in claude.config.rglob("*") if "donewell" in path.name]
     assert "donewell" not in (claude.config / "settings.json").read_text()
     assert "donewell" not in claude.cli("plugin", "list").stdout
+
+
+def test_a_team_pins_a_tag_in_its_projects_settings(claude, box, published):
+    succeeds(claude.cli("plugin", "marketplace", "remove", "donewell"))
+    published.git("tag", "pinned")
+    published.replace(".claude-plugin/plugin.json", __version__, "9.0.0").commit()
+    address = f"http://127.0.0.1:{GIT_PORT}/donewell.git#pinned"
+    succeeds(claude.cli("plugin", "marketplace", "add", address, "--scope", "project"))
+    succeeds(claude.cli("plugin", "install", "dw@donewell", "--scope", "project"))
+    shared = json.loads(box.read(".claude/settings.json"))
+    assert shared["extraKnownMarketplaces"]["donewell"]["source"]["ref"] == "pinned"
+    assert shared["enabledPlugins"] == {"dw@donewell": True}
+    assert f"Version: {__version__}" in claude.cli("plugin", "list").stdout

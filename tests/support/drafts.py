@@ -18,8 +18,16 @@ def filled(text):
     return re.sub(r"\[TODO[^\]]*\]", "Halving three gives one and a half", text)
 
 
+def study(box):
+    for lens in box.dw_json("next")["lenses"]:
+        box.dw("reply", "researcher", "--lens", lens, input="`halve` is in calc.py:1.", check=True)
+    return box.dw_json("done")
+
+
 def fill_in(box):
     """Fill the present step's documents, and have them checked."""
+    if box.dw_json("next")["step"] == "study":
+        study(box)
     for path in box.dw_json("next")["documents"]:
         box.write({path: filled(box.read(path)).encode()})
     step = box.dw_json("done")

@@ -71,6 +71,10 @@ def feature_step(prompt, root):
     """The one command that the step needs, and how the reply ends."""
     if "Step: clarify" in prompt:
         return None, "DONE" if "Answer:" in prompt else "QUESTION: Floats or fractions?"
+    if "A plan is about to be written" in prompt:
+        return None, "Halving is done in calc.py:1."
+    if "Step: plan" in prompt and "Halving is done in" not in prompt:
+        return None, "QUESTION: What did the researchers find?"
     if found := re.search(r"Fill in (docs/\S+\.md)", prompt):
         return f"{put(found[1], filled(Path(root, found[1]).read_text()))}; dw check {found[1]}", "DONE"
     if found := re.search(r"step is RED.*`(Covers [^`]+)`", prompt, re.DOTALL):

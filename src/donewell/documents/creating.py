@@ -31,6 +31,10 @@ _NAMES = {
 }
 # A template's lines between `?a b` and `?` are kept when one of those words is among the choices.
 _OPTIONAL = re.compile(r"^\?([\w -]+)\n(.*?)^\?\n", re.MULTILINE | re.DOTALL)
+_FIRST_CRITERION = (
+    "AC1: [TODO: something a user can observe, either true or false; one line for each. "
+    "End it with (manual) if no test can show it]"
+)
 
 Values = dict[str, str | list[str]]
 
@@ -148,16 +152,19 @@ def _conventions(repo: Repo) -> str:
 def _from_brainstorm(repo: Repo, path: str | None, approach: str | None) -> Values:
     decisions: list[str] = []
     exclusions: list[str] = []
+    criteria: list[str] = []
     chosen = approach or ""
     if path:
         brainstorm = read_document(repo, path)
         path, decisions = brainstorm.path, brainstorm.decisions
         excluded = brainstorm.section(*EXCLUSIONS)
         exclusions = [block.text for block in excluded.entries] if excluded else []
+        criteria = [f"{criterion.id}: {criterion.text}" for criterion in brainstorm.criteria]
         chosen = _chosen([option.title for option in brainstorm.approaches], chosen)
     return {
         "origin": path or "",
         "approach": chosen,
+        "criteria": _bullets(criteria or [_FIRST_CRITERION]),
         "decisions": _bullets(decisions or ["[TODO: each decision that shapes the work, with its reason]"]),
         "exclusions": _bullets(exclusions or ["[TODO: what a reader might expect and will not get]"]),
     }
@@ -183,14 +190,11 @@ def _from_ask_and_spec(repo: Repo, values: Values, spec: str | None) -> Values:
     guide = (
         '[TODO: answer each clause with its criteria, or "excluded, REASON", or "context"; delete this line]'
     )
-    criteria = (
-        "- AC1: [TODO: something a user can observe, either true or false; one line for each. "
-        "End it with (manual) if no test can show it]"
-    )
+    found: Values = {"ledger": f"## The Ask\n\n{guide}\n\n{_bullets(rows)}\n\n" if rows else ""}
     if spec:
         names = [criterion.id for document in spec_documents(repo, spec) for criterion in document.criteria]
-        criteria = f"The units cover those of [the spec](<../../{spec}>): {', '.join(names)}."
-    return {"ledger": f"## The Ask\n\n{guide}\n\n{_bullets(rows)}\n\n" if rows else "", "criteria": criteria}
+        found["criteria"] = f"The units cover those of [the spec](<../../{spec}>): {', '.join(names)}."
+    return found
 
 
 def _spec_folder(repo: Repo, spec: str) -> str:

@@ -14,6 +14,8 @@ GO_ON = "Go on without it"
 TRY_AGAIN = "Try once more"
 ACCEPT_FINDINGS = "Accept the findings"
 FIX_FINDINGS = "Have them fixed"
+RUN_REVIEWERS = "Run these reviewers"
+SKIP_REVIEWERS = "Skip the review"
 
 OPTIONS: dict[Topic, list[str]] = {
     "open": [],
@@ -22,6 +24,7 @@ OPTIONS: dict[Topic, list[str]] = {
     "tests": [REWRITE, KEEP_TESTS],
     "loop": [TRY_AGAIN, GO_ON],
     "findings": [FIX_FINDINGS, ACCEPT_FINDINGS],
+    "reviewers": [RUN_REVIEWERS, SKIP_REVIEWERS],
 }
 _DEVIATION = re.compile(r"\bexpected\W{0,3}:(.+?)\bfound\W{0,3}:(.+?)\bwhy\b[^:]{0,20}:(.+)", re.I | re.S)
 

@@ -45,6 +45,8 @@ def roles_at(step: str, item: Item) -> list[str]:
 
 
 def lenses_at(step: str, item: Item) -> list[str]:
+    if step == "study":
+        return item.lenses_to_study
     pending = item.draft or item.gated
     return pending.reviewers if pending and step in ("review", "plan-review") else []
 
@@ -59,27 +61,30 @@ def _variant(step: str, item: Item) -> str:
         if item.failed_attempts or item.draft or item.started.plan:
             return "redraft"
         return "plan-revise" if step == "plan" and item.plan_review and not item.note else step
-    if step in ROLES:
+    if step == "question" and item.asked and item.asked.topic == "reviewers":
+        return "ledger"
+    if step in ROLES and step != "study":
         return "review" if step != item.unit_step else "dispatch-both" if item.roles[1:] else "dispatch"
     return "finish" if step == "change" and item.build else step
 
 
 def _of_thinking(item: Item) -> dict[str, str]:
     scaffold = item.scaffolds.get(item.stage) if item.stage else None
-    is_risky = item.tier == 3 or item.started.risks
+    unapproved = [path for path in item.started.unapproved if item.stage == "plan"]
+    approach = f"'{item.approach}', " if item.approach else ""
     return {
         "documents": ", ".join(documents_at(item)),
         "plan": item.documents[-1] if item.documents else "",
         "depth": item.depth,
         "facts": scaffold.facts if scaffold and scaffold.facts else item.started.facts,
         "dialogue": "\n".join(f"Asked: {question}\nAnswer: {answer}" for question, answer in item.dialogue),
-        "design": f"The approved design is '{item.approach}', in {item.design}." if item.design else "",
-        "spec": f"The approved spec is in {item.started.spec}. Cover each of its criteria with a unit."
+        "design": f"The design is {approach}in {item.design}." if item.design else "",
+        "spec": f"The spec is in {item.started.spec}. Cover each of its criteria with a unit."
         if item.started.spec
         else "",
-        "outside": render("plan-outside", {"risks": listing(item.started.risks) or "high risk"})
-        if is_risky
-        else "",
+        "unapproved": render("unapproved", {"paths": listing(unapproved)}) if unapproved else "",
+        "studied": render("studied", {}) if item.study else "",
+        "ledger": item.draft.ledger if item.draft else "",
         "page": render("page", {}) if item.started.output == "html" and item.note else "",
     }
 

@@ -6,16 +6,17 @@ import re
 
 from donewell.documents.checking import check_document
 from donewell.documents.creating import new_document
-from donewell.documents.finding import recent_documents
 from donewell.documents.model import Document
-from donewell.documents.paths import documents_in, is_page, present_form, stem
+from donewell.documents.paths import documents_in, is_page, present_form
 from donewell.documents.reading import read_document
 from donewell.flow import events
 from donewell.flow.facts import facts_about
 from donewell.flow.item import Item
 from donewell.flow.items import record
 from donewell.flow.messages import type_of_ask
+from donewell.flow.reviewing.of_plans import plan_reviewers
 from donewell.flow.stages import BRAINSTORM_DEPTHS, THINKING, WRITABLE, Stage
+from donewell.flow.studying import lenses_for_a_plan
 from donewell.gate.documents import EDITED_AFTER_APPROVAL
 from donewell.gate.wording import describe_finding
 from donewell.project import decisions
@@ -24,20 +25,8 @@ from donewell.project.errors import DwError
 from donewell.project.findings import Finding, listing
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot, take_snapshot
-from donewell.review.selection import choose_plan_reviewers
 
 _MOST_SHOWN = 12
-
-
-def approved_lately(repo: Repo, kind: str, ask: str) -> decisions.DocumentApproved | None:
-    """A recent document on this subject that a person approved as it now stands."""
-    approvals = {
-        stem(d.path): d for d in decisions.decisions(repo) if isinstance(d, decisions.DocumentApproved)
-    }
-    for path in recent_documents(repo, kind, ask):
-        if (approval := approvals.get(stem(path))) and approval.digest == read_document(repo, path).digest:
-            return approval
-    return None
 
 
 def scaffold_if_due(repo: Repo, item: Item) -> None:
@@ -131,14 +120,12 @@ def _scaffold(repo: Repo, item: Item, stage: Stage) -> None:
         paths = create(f"{item.id[:3]} {title}")
     if stage == "spec" and item.tier == 3:
         paths += new_document(repo, "adr", title, spec=posixpath.dirname(paths[0]))
-    facts = (
-        facts_about(repo, ask, read_document(repo, design).text if design else "") if stage == "plan" else ""
-    )
-    record(
-        repo,
-        item,
-        events.Scaffolded(stage, {path: read_document(repo, path).digest for path in paths}, facts),
-    )
+    facts, lenses = "", []
+    if stage == "plan":
+        facts = facts_about(repo, ask, read_document(repo, design).text if design else "")
+        lenses = lenses_for_a_plan(repo)
+    digests = {path: read_document(repo, path).digest for path in paths}
+    record(repo, item, events.Scaffolded(stage, digests, facts, lenses))
 
 
 def _written_too_early(repo: Repo, item: Item, snapshot: Snapshot) -> list[str]:
@@ -198,24 +185,18 @@ def _record_draft(repo: Repo, item: Item, own: list[Document], notices: str) -> 
             to_html(repo, path) if path in pages else path: digest for path, digest in documents.items()
         }
     approaches = [approach.title for document in own for approach in document.approaches]
+    reviewers, ledger = plan_reviewers(repo, item, own[-1])
     draft = events.Drafted(
         stage=item.stage,
         tree=take_snapshot(repo).identity,
         documents=documents,
         approaches=approaches if item.stage == "brainstorm" else [],
         findings=notices,
-        reviewers=_plan_reviewers(item, own[-1]),
+        reviewers=reviewers,
+        ledger=ledger,
     )
     record(repo, item, draft)
     scaffold_if_due(repo, item)
-
-
-def _plan_reviewers(item: Item, document: Document) -> list[str]:
-    """One round, and none for a clean plan."""
-    if item.stage != "plan" or item.tier < 2 or item.plan_review:
-        return []
-    choices = choose_plan_reviewers(document, tier=item.tier, risks=item.started.risks)
-    return [choice.name for choice in choices if choice.selected]
 
 
 def _picked(approaches: list[str], choice: str) -> str:

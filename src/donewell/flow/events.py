@@ -23,9 +23,10 @@ class Started(Event, frozen=True, kw_only=True):
     risks: list[str] = []
     only: Stage | None = None  # for a command that is used alone: the document that it ends with
     output: str = "md"
-    design: str | None = None  # an approved brainstorm from before this item
+    design: str | None = None  # a brainstorm from before this item
     approach: str = ""
-    spec: str | None = None  # the folder of an approved spec from before this item
+    spec: str | None = None  # the folder of a spec from before this item
+    unapproved: list[str] = []  # of those two, any that has no approval in this clone as it stands
     facts: str = ""
     plan: str | None = None  # for `dw execute`: the plan that was there before this item
     ticket: str | None = None
@@ -36,6 +37,11 @@ class Scaffolded(Event, frozen=True):
     stage: Stage
     documents: dict[str, str]  # each path, with the digest of its content
     facts: str
+    lenses: list[str] = []  # through which researchers study the ask first
+
+
+class Studied(Event, frozen=True):
+    replies: dict[str, str]  # by lens
 
 
 class Drafted(Event, frozen=True, kw_only=True):
@@ -46,7 +52,8 @@ class Drafted(Event, frozen=True, kw_only=True):
     documents: dict[str, str]
     approaches: list[str]
     findings: str
-    reviewers: list[str] = []  # the lenses that a weak plan calls for
+    reviewers: list[str] = []  # the lenses that the plan calls for
+    ledger: str = ""  # why each was chosen or not, when the person is to confirm them
 
     @property
     def code(self) -> str:
@@ -174,7 +181,7 @@ class Previewed(Event, frozen=True):
     text: str
 
 
-Topic = Literal["open", "deviation", "paths", "tests", "loop", "findings"]
+Topic = Literal["open", "deviation", "paths", "tests", "loop", "findings", "reviewers"]
 
 
 class Asked(Event, frozen=True):
@@ -187,6 +194,7 @@ class Asked(Event, frozen=True):
 class Answered(Event, frozen=True):
     text: str
     via: str
+    reviewers: list[str] | None = None  # those that are to read the plan, if that was the question
 
 
 class Approved(Event, frozen=True):
@@ -254,6 +262,7 @@ class Abandoned(Event, frozen=True):
 ItemEvent = (
     Started
     | Scaffolded
+    | Studied
     | Drafted
     | DraftApproved
     | Planned

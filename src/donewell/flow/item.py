@@ -9,6 +9,8 @@ from donewell.flow.stages import THINKING, Stage, UnitStep, depth_for, stages_fo
 from donewell.project.base import Base
 from donewell.project.findings import digest
 
+_CONFIRM_REVIEWERS = "The plan has weak or risky sections. Have them reviewed, or name other reviewers?"
+
 
 class Item:
     def __init__(self, item_id: str, started: events.Started) -> None:
@@ -30,7 +32,9 @@ class Item:
 
         self.stages = self._stages_at(started.tier)
         self.scaffolds: dict[Stage, events.Scaffolded] = {}
+        self.study: events.Studied | None = None
         self.draft: events.Drafted | None = None
+        self.plan_reviewers: list[str] | None = None  # once the person has confirmed them
         self.plan_review: events.Reviewed | None = None
         self.approved: dict[Stage, list[str]] = {}  # with the paths that each approval covered
         self.design = started.design  # the approved brainstorm's path
@@ -64,6 +68,15 @@ class Item:
         """None once a command that was used alone has its approval."""
         behind = {*self.approved, *(["spec"] if self._spec_is_drafted else [])}
         return next((stage for stage in self.stages if stage not in behind), None)
+
+    @property
+    def lenses_to_study(self) -> list[str]:
+        """Those that have yet to report, before the plan is written. Tiers 0 and 1 have no subagents."""
+        scaffold = self.scaffolds.get("plan")
+        if not (scaffold and scaffold.lenses) or self.stage != "plan" or self.tier < 2 or self.study:
+            return []
+        is_risky = self.tier == 3 or self.started.risks
+        return [*scaffold.lenses, *(["outside-research"] if is_risky else [])]
 
     @property
     def unit_step(self) -> UnitStep | None:
@@ -105,6 +118,9 @@ class Item:
         match event:
             case events.Scaffolded(stage):
                 self.scaffolds[stage], self.note = event, ""
+            case events.Studied():
+                self.study = event
+                self._move_on(self.note)
             case events.Drafted():
                 self._take_draft(event)
             case events.DraftApproved():
@@ -125,6 +141,8 @@ class Item:
                 self._take_gate(event)
             case events.Asked():
                 self.asked = event
+            case events.Answered(reviewers=list(reviewers)):
+                self._take_reviewers(reviewers)
             case events.Answered(text):
                 self._take_answer(text)
             case events.Approved():
@@ -159,6 +177,12 @@ class Item:
         self._move_on()
         self._spec_is_drafted |= draft.stage == "spec" and "plan" in self.stages
         self.draft = draft if draft.stage == self.stage else None
+        if draft.ledger:
+            self.asked = events.Asked(_CONFIRM_REVIEWERS, "reviewers")
+
+    def _take_reviewers(self, reviewers: list[str]) -> None:
+        self.asked, self.plan_reviewers = None, reviewers
+        self.draft = self.draft and replace(self.draft, reviewers=reviewers)
 
     def _take_approval(self, approval: events.DraftApproved) -> None:
         paths = list(self.draft.documents) if self.draft else []
@@ -202,7 +226,8 @@ class Item:
         self.dialogue.append((asked.text, text))
         earlier = f"{self.note}\n\n" if self.unit_step and self.is_out_of_attempts else ""
         self.asked, self.failed_attempts, self.note = None, 0, f"{earlier}The person answered: {text}"
-        self.turn += asked.topic != "paths"  # that one is the engine's own, about a reply that it has
+        # Replies outlast the engine's own question about one, and a question that a study has raised.
+        self.turn += asked.topic != "paths" and not self.lenses_to_study
 
     def _take_tier(self, event: events.TierSet) -> None:
         if event.tier < self.tier:

@@ -98,7 +98,7 @@ def _point(repo: Repo, item: Item) -> None:
     for name, exists in wanted.items():
         _set(repo.local_state(name), item.id if exists else None)
     _set(repo.local_state("item-step"), _who_writes(item) if item.is_open else None)
-    if item.is_open and item.tier >= 2:
+    if item.is_open and (item.tier >= 2 or item.plan_reviewers):
         expect_replies(repo, f"{item.id} {item.turn}")
     elif not item.is_open:
         forget_replies(repo)

@@ -101,7 +101,7 @@ def answer(repo: Repo, via: str, text: str) -> Progress:
 def _answer(repo: Repo, item: Item, via: str, text: str) -> Progress:
     """What an answer does outside the journal comes first, so that a kill only repeats the question."""
     topic, paths = (item.asked.topic, item.asked.paths) if item.asked else ("open", [])
-    remark = ""
+    remark, reviewers = "", None
     if topic == "findings" and text == answers.ACCEPT_FINDINGS:
         from donewell.review.record import settle
 
@@ -116,7 +116,11 @@ def _answer(repo: Repo, item: Item, via: str, text: str) -> Progress:
         files = Change(repo, now, item.build.handed, renames=False).files
         without = edit_tree(repo, now, {file.path: file.new for file in files if file.path in paths})
         credit_to_person(repo, item, without, now)
-    record(repo, item, events.Answered(text, via))
+    elif topic == "reviewers":
+        from donewell.flow.reviewing.of_plans import reviewers_confirmed
+
+        reviewers = reviewers_confirmed(item, text)
+    record(repo, item, events.Answered(text, via, reviewers))
     return Progress(next_step(repo, item), remark=remark)
 
 

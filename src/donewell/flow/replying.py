@@ -17,6 +17,10 @@ def brief_for_role(repo: Repo, role: str | None = None) -> str | None:
     roles = roles_at(step, item) if item else []
     if not item or not roles or role not in (None, *roles):
         return None
+    if step == "study":
+        from donewell.flow.studying import researchers_brief
+
+        return researchers_brief(item)
     if step != item.unit_step:
         from donewell.flow.reviewing.in_item import reviewers_brief
 

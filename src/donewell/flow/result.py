@@ -19,3 +19,9 @@ def refused(reason: str, tree: str | None = None) -> Result:
 def not_yet(remark: str) -> Result:
     """There was nothing to check, so no attempt is used."""
     return Result([], remark)
+
+
+def unheard(role: str, lenses: list[str]) -> Result:
+    named = "`, `Lens: ".join(lenses)
+    relay = f"If it has replied, pipe that reply unchanged to `dw reply {role} --lens NAME`."
+    return not_yet(f"No reply has come from the `dw:{role}` with `Lens: {named}`. {relay}")

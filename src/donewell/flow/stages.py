@@ -19,6 +19,7 @@ ROLES = {
     "repair": "implementer",
     "design-check": "designer",
     "docs": "writer",
+    "study": "researcher",
     "plan-review": "reviewer",
     "review": "reviewer",
 }

@@ -1,7 +1,5 @@
 """Opens a work item: for an ask, or for a plan that is already written."""
 
-import posixpath
-
 from msgspec.structs import replace
 
 from donewell.flow import events
@@ -47,7 +45,10 @@ def start(
                 return next_step(repo, item)
             raise still_open(item)
         started = replace(opening(repo, ask, folder, tier, only), output=output, ticket=ticket, title=title)
-        started = _with_what_is_known(repo, started) if only or started.tier >= 2 else started
+        if only or started.tier >= 2:
+            from donewell.flow.inheriting import with_what_is_known
+
+            started = with_what_is_known(repo, started)
         item = create_item(repo, started, reserved=held.item if held else None)
         if not only:
             note_start(repo, typed, item.id)
@@ -97,14 +98,3 @@ def opening(repo: Repo, ask: str, folder: str, tier: int, only: Stage | None) ->
         risks=floor.risks,
         only=only,
     )
-
-
-def _with_what_is_known(repo: Repo, started: events.Started) -> events.Started:
-    from donewell.flow.drafting import approved_lately
-    from donewell.flow.facts import facts_about
-
-    design = approved_lately(repo, "brainstorm", started.ask) if started.only in ("spec", "plan") else None
-    started = replace(started, design=design.path, approach=design.approach) if design else started
-    if started.only == "plan" and (spec := approved_lately(repo, "requirements", started.ask)):
-        started = replace(started, spec=posixpath.dirname(spec.path))
-    return replace(started, facts=facts_about(repo, started.ask))

@@ -86,6 +86,7 @@ TABLE = (
     Row("clarify", "agent", lambda item, _: item.stage == "brainstorm" and item.stage not in item.scaffolds),
     Row("brainstorm", "agent", lambda item, _: item.stage == "brainstorm"),
     Row("spec", "agent", lambda item, _: item.stage == "spec"),
+    Row("study", "agent", lambda item, _: bool(item.lenses_to_study)),
     Row("plan", "agent", lambda item, _: item.stage == "plan"),
     # The engine's own commits move HEAD, so finishing them comes before asking why it moved.
     Row("prepare", "agent", lambda item, _: item.awaits_preparing),

@@ -60,7 +60,7 @@ def done(repo: Repo, message: str | None = None, watcher: Watcher | None = None)
 
 def _act(repo: Repo, item: Item, step: str, snapshot: Snapshot, message: str | None) -> Progress | None:
     """The steps that write, and so hold the item throughout. Each loads only what it needs."""
-    if item.stage != "change" and step != "plan-review":
+    if item.stage != "change" and step not in ("study", "plan-review"):
         from donewell.flow.drafting import check_draft
 
         refusals, refusal = item.failed_attempts, check_draft(repo, item, snapshot)
@@ -80,6 +80,10 @@ def _check(
     repo: Repo, item: Item, step: str, snapshot: Snapshot, message: str | None, watcher: Watcher | None
 ) -> Result:
     """The steps that run the project's tools, or read replies."""
+    if step == "study":
+        from donewell.flow.studying import check_study
+
+        return check_study(repo, item)
     if step == "survey":
         from donewell.flow.build.surveying import survey
 

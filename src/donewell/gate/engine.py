@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from donewell.gate.documents import history_notices, judge_documents
-from donewell.gate.inspection import inspect, policy_notices
+from donewell.gate.inspection import inspect, policy_notices, scanner_notices
 from donewell.gate.proofs import NEVER_BLOCKING, PROOFS
 from donewell.gate.receipts import Receipts, engine_version
 from donewell.gate.stillness import disturbances
@@ -198,6 +198,7 @@ class _Gate:
         findings += [
             *self.waivers.notices,
             *policy_notices(subject),
+            *scanner_notices(subject, tier, floor.risks),
             *history_notices(subject),
             *self._gaps(tier),
         ]

@@ -48,6 +48,16 @@ def inspect(subject: Subject, receipts: Receipts) -> Inspection:
     return inspection
 
 
+def scanner_notices(subject: Subject, tier: int, risks: list[str]) -> list[Finding]:
+    """Where security is at stake, a pass must not be taken for a clean scan."""
+    wanted = ["security", "audit"] if tier == 3 else ["security"] if tier == 2 and risks else []
+    lacking = [kind for kind in wanted if not any(check.kind == kind for check in subject.checks)]
+    if not lacking or subject.request.narrowed_to:
+        return []
+    message = f"no {' or '.join(lacking)} check is configured, so no such scanner has read this change"
+    return [finding("policy/no-scanner", "notice", message, f"A person can add one to {CONFIG_NAME}.")]
+
+
 def policy_notices(subject: Subject) -> list[Finding]:
     if not subject.unapproved_policy:
         return []

@@ -46,6 +46,7 @@ class _Found(NamedTuple):
     source: str  # "agent" or "skill"
     name: str  # as the host knows it
     description: str
+    file: str
 
 
 def discovered_reviewers(repo: Repo, change: Change, *, may_run: bool = True) -> list[Choice]:
@@ -61,7 +62,7 @@ def discovered_reviewers(repo: Repo, change: Change, *, may_run: bool = True) ->
             has_work, reason = False, f"{reason}, but {_MOST_SELECTED} of yours are selected already"
         overlaps = [lens for lens, pattern in _LENS_WORDS.items() if re.search(rf"\b(?:{pattern})\b", said)]
         taken.add(label := label_for(found.name, found.source, taken))
-        choices.append(Choice(label, has_work, reason, overlaps, found.source, found.name))
+        choices.append(Choice(label, has_work, reason, overlaps, found.source, found.name, found.file))
     return choices
 
 
@@ -102,7 +103,7 @@ def _reviewers(repo: Repo) -> list[_Found]:
                 and not is_ours
                 and front.get("disable-model-invocation") != "true"
             ):
-                found.setdefault((source, name), _Found(source, name, description))
+                found.setdefault((source, name), _Found(source, name, description, str(path)))
     return list(found.values())
 
 

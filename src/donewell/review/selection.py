@@ -30,6 +30,7 @@ class Choice(msgspec.Struct, frozen=True):
     overlaps: list[str] = []
     source: str = "lens"  # or "agent" or "skill", for a reviewer from the person's own set-up
     known_as: str = ""  # what the host calls that agent or skill
+    file: str = ""  # that holds its instructions
 
 
 class Work(NamedTuple):

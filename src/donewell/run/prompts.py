@@ -46,10 +46,12 @@ class Ending(NamedTuple):
 
 
 def for_the_agent(step: Step, item: Item, refusal: str) -> str:
+    studied = item.study.replies if item.study and step.step == "plan" else {}
     known = [
         *([] if item.started.ask in step.brief else [f"The ask: {item.started.ask}"]),
         *(f"Asked: {asked}\nAnswer: {answer}" for asked, answer in item.dialogue if asked not in step.brief),
         *([f"Approved: {listing(item.documents)}"] if item.documents else []),
+        *(f"The researcher on `{lens}` found:\n{reply}" for lens, reply in studied.items()),
         *(["`git status` and `git diff` show the work so far."] if item.version else []),
     ]
     return _joined(_SETTING, *known, f"Step: {step.step}", step.brief, _again(refusal), _ENDINGS)
@@ -60,7 +62,7 @@ def for_a_role(role: str, brief: str, lens: str, refusal: str) -> str:
     return _joined(
         text.split("\n---\n", 1)[1].strip(),
         _SETTING,
-        f"Lens: {lens}\n{kit.lens_text(lens)}" if lens else "",
+        f"Lens: {lens}\n{kit.lens_text(lens) if lens in kit.lens_names() else ''}" if lens else "",
         _again(refusal),
         brief,
         _OUTLINES if role == "test-writer" else "",

@@ -64,7 +64,10 @@ def _thinking() -> list[Move]:
         _move(PERSON, "answers", "clarify", words="The version, and the build on request."),
         _move(AGENT, "has no more questions", "brainstorm"),
         _move(AGENT, "offers two approaches", "design", Edit(DRAFT, _text("brainstorm.md"))),
-        _move(PERSON, "picks the first", "plan"),
+        _move(PERSON, "picks the first", "study"),
+        _move(
+            "researcher", "studies the code and the flows", "plan", words="The report is in server/status.py."
+        ),
         _move(AGENT, "writes the plan", "approval", Edit(DRAFT, _text("plan.md"))),
         _move(PERSON, "approves the plan", "ux"),
     ]

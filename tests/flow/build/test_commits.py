@@ -148,3 +148,13 @@ def test_a_kill_around_any_write_to_the_journal_loses_and_repeats_nothing(box):
     assert " ".join(seen) == "approval prepare survey red green refactor audit save change review go commit"
     assert subjects(box) == ["docs(plan): more sums", "feat(calc): U1 add triple"]
     assert (box.git("status", "--porcelain"), kills > 25) == ("", True)
+
+
+def test_the_persons_own_specialist_joins_the_review_as_a_lens(box):
+    agent = "---\nname: python-reviewer\ndescription: Reviews Python code\n---\nInsist on type hints.\n"
+    approved(box, SOLO[: SOLO.index("    ### U2")], files={".claude/agents/python.md": agent})
+    alone(box, "U1")
+    assert "python-reviewer" in box.dw_json("done")["lenses"]
+    lens = box.dw("brief").stdout.rpartition(" is in ")[2].rstrip(".\n")
+    assert "Insist on type hints" in box.read(lens)
+    assert review(box)["step"] == "go"

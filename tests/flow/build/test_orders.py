@@ -40,6 +40,10 @@ class World:
         tree, head = self.now
         if step == "clarify":
             return events.Scaffolded("brainstorm", {}, "")
+        if step == "plan" and step not in item.scaffolds:
+            return events.Scaffolded("plan", {}, "", ["repo"])
+        if step == "study":
+            return events.Studied({})
         if step == "prepare":
             settled = {"change_type": "", "message": "m", "branch": "", "commits_units": True}
             return events.Planned(plan="p", tree=tree, units=UNITS, head=head, needs_survey=False, **settled)
@@ -117,6 +121,7 @@ class World:
     def check_the_way_to_shipping(self):
         item, tree = self.item, self.now.identity
         assert self.approved == {"brainstorm", "plan"}
+        assert item.study
         assert item.build.finished == FIRST_STEPS.keys()
         assert (tree, self.gated[tree], item.gated.is_unreviewed) in self.gos and self.gated[tree] != "fail"
         assert item.gated.is_unreviewed or (tree in self.reviewed and not item.rounds.open)

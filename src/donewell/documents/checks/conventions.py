@@ -52,6 +52,9 @@ def _judge(subject: Subject, block: Block, verdict: str, reason: str) -> Iterato
         yield subject.notice(
             "convention-debt", block.line, f"A rule is knowingly broken: {row}", "Pay it later."
         )
+    elif verdict == "JUSTIFIED":
+        message = f"A rule is set aside: {row}"
+        yield subject.notice("convention-justified", block.line, message, "Check that the reason holds.")
 
 
 def _unclassed(subject: Subject, line: int, listed: dict[str, int], classed: set[int]) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from donewell.flow import events
 from donewell.flow.briefs import render
 from donewell.flow.gating import item_report
 from donewell.flow.item import Item
-from donewell.flow.result import Result, not_yet, refused
+from donewell.flow.result import Result, refused, unheard
 from donewell.gate.verdict import Report
 from donewell.project.change import Change
 from donewell.project.findings import listing
@@ -13,7 +13,8 @@ from donewell.project.replies import replies
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot
 from donewell.review.anchors import Anchors, CodeAnchors, PlanAnchors
-from donewell.review.briefing import write_brief, write_plan_brief
+from donewell.review.briefing import write_brief, write_own_lens, write_plan_brief
+from donewell.review.discovery import discovered_reviewers
 from donewell.review.merging import merge
 from donewell.review.record import record_review, standing_review
 from donewell.review.remarks import Remark
@@ -31,14 +32,16 @@ def reviewers_for(repo: Repo, item: Item, report: Report) -> list[str]:
     if all(file.kind == "docs" or file.path in item.documents for file in change.files):
         return []
     tier, risks = (2, []) if item.rounds.last else (report.tier, report.risks or item.started.risks)
-    return [choice.name for choice in choose_reviewers(change, tier=tier, risks=risks) if choice.selected]
+    ledger = choose_reviewers(change, tier=tier, risks=risks)
+    ledger += [] if item.rounds.last else discovered_reviewers(repo, change)
+    return [choice.name for choice in ledger if choice.selected]
 
 
 def reviewers_brief(repo: Repo, item: Item) -> str:
     """What every reviewer of this round is told, besides its lens."""
     if item.draft:
         path = write_plan_brief(repo, read_document(repo, list(item.draft.documents)[-1]))
-        return render("role-review", {"path": path})
+        return render("role-review", {"path": path, "own": ""})
     assert item.gated
     report, last = item_report(repo, item), item.rounds.last
     standing = standing_review(repo, last.tree) if last and item.rounds.open else None
@@ -51,7 +54,13 @@ def reviewers_brief(repo: Repo, item: Item) -> str:
         earlier=standing.open_blocking if standing else [],
         left_out=item.documents,
     )
-    return render("role-review", {"path": path})
+    # Nobody confirmed the person's own reviewers, so they serve as lenses and get only this role's tools.
+    own = [
+        f"The text of the lens `{choice.name}` is in {write_own_lens(repo, choice.name, choice.file)}."
+        for choice in discovered_reviewers(repo, change)
+        if choice.name in item.gated.reviewers
+    ]
+    return render("role-review", {"path": path, "own": "\n".join(own)})
 
 
 def check_review(repo: Repo, item: Item, snapshot: Snapshot) -> Result:
@@ -59,7 +68,7 @@ def check_review(repo: Repo, item: Item, snapshot: Snapshot) -> Result:
     assert pending
     heard = {reply.lens: reply for reply in replies(repo) if reply.tree == snapshot.identity}
     if silent := [lens for lens in pending.reviewers if lens not in heard]:
-        return not_yet(f"No reply has come from the `dw:reviewer` with `Lens: {'`, `Lens: '.join(silent)}`.")
+        return unheard("reviewer", silent)
     texts = {lens: heard[lens].text for lens in pending.reviewers}
     merged = merge(texts, _anchors(repo, item, snapshot))
     if merged.unreadable:

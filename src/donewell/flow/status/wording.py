@@ -23,6 +23,7 @@ _WAITS_FOR = {
     "clarify": "the agent to ask its questions",
     "brainstorm": "the agent to work out the approaches",
     "spec": "the agent to write the spec",
+    "study": "researchers to study the ask",
     "plan": "the agent to write the plan",
     "plan-review": "reviewers to read the plan",
     "prepare": "the agent to begin the build",

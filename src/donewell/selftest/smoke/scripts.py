@@ -115,6 +115,7 @@ def roles(project: Project) -> dict[str, list[Reply]]:
         "refactor": [_report("none")],
         "audit": [say(_VERDICTS)],
         "spec-review": [say(_VERDICTS)],
+        "study": [say(f"`total` in {SOURCE}:1 is the precedent. An empty basket needs an answer.")] * 4,
         "plan-review": approval,
         "review": approval,
     }
