@@ -33,6 +33,7 @@ def test_a_wheel_outside_the_checkout_is_green_and_leaves_only_its_findings(clau
     wanted = [*(tmp_path / "dist").glob("*.whl"), "--constraints", ROOT / "requirements-dev.txt"]
     subprocess.run([*uv, "pip", "install", "--python", tmp_path / "venv", *wanted], check=True)
 
+    claude.link("gh")
     run, outcome = ran(claude, tmp_path / "venv/bin/dw", "conformance", "--tracker=jira")
     assert (run.returncode, outcome["ending"]) == (0, "green"), outcome["findings"]
     folder = Path(outcome["findings_file"]).parent
@@ -41,6 +42,7 @@ def test_a_wheel_outside_the_checkout_is_green_and_leaves_only_its_findings(clau
         report["is_offline"]
         and {stage["name"] for stage in report["stages"] if stage["status"] == "pass"} > CHAIN
     )
+    assert not report["findings"] and "/pull/1" in (folder / "round-1/jira/propose.jsonl").read_text()
     assert not run.model.requests(), "the caller's own model was used"
     assert list((claude.home / "tmp").iterdir()) == [folder]
 

@@ -89,8 +89,5 @@ def _stand_in(kind: str | None, session: Session) -> Iterator[StandIn | None]:
     with next(each for each in TRACKERS if each.kind == kind)() as tracker:
         tracker.set_criteria([])
         session.env |= tracker.variables
-        # Inside the host's namespace it has the same port as out here.
-        session.servers[tracker.server_port] = lambda request, client, _: tracker.finish_request(
-            request, client
-        )
+        session.serve(tracker)
         yield tracker

@@ -9,7 +9,9 @@ from typing import Any
 
 ASK = "Add basket.average(prices): the mean price, and 0 for an empty basket"
 SOURCE, TESTS = "basket.py", "tests/test_basket.py"
+TEMPLATE = "## Checklist\n\n- [ ] The changelog says so"
 FILES = {
+    ".github/pull_request_template.md": f"{TEMPLATE}\n",
     ".gitignore": "__pycache__/\n",
     "pyproject.toml": '[project]\nname = "basket"\nversion = "1.0"\n',
     SOURCE: "def total(prices):\n    return sum(prices)\n",
@@ -26,6 +28,7 @@ class BasketTest(unittest.TestCase):
 """,
 }
 DW = [sys.executable, "-m", "donewell"]
+_REMOTE = "../origin.git"
 _ACCEPTANCE = "import basket; print(basket.average([1, 2]) == 1.5 and basket.average([]) == 0)"
 
 
@@ -41,14 +44,19 @@ class Project:
             self.write(name, text)
         self.git("init", "--quiet", "--template=")
         self.git("symbolic-ref", "HEAD", "refs/heads/main")
-        self.git("init", "--quiet", "--bare", "--template=", "../origin.git")
-        self.git("remote", "add", "origin", "../origin.git")
+        self.git("init", "--quiet", "--bare", "--template=", _REMOTE)
+        self.git("remote", "add", "origin", _REMOTE)
         self.publish("feat: add up a basket")
 
     def publish(self, message: str) -> None:
         self.git("add", "--all")
         self.git("commit", "--quiet", "--allow-empty", "--message", message)
         self.git("push", "--quiet", "--set-upstream", "origin", "main")
+
+    def move_to(self, address: str) -> None:
+        """The remote seems to be there from now on. Pushes still go to the one beside it."""
+        self.git("remote", "set-url", "origin", address)
+        self.git("remote", "set-url", "--push", "origin", _REMOTE)
 
     def read(self, name: str) -> str:
         path = self.root / name
@@ -89,5 +97,5 @@ class Project:
         return self.run(sys.executable, "-B", "-c", _ACCEPTANCE).stdout.strip() == "True"
 
     def remote_branches(self) -> dict[str, str]:
-        rows = (line.split() for line in self.git("ls-remote", "--heads", "origin").splitlines())
+        rows = (line.split() for line in self.git("ls-remote", "--heads", _REMOTE).splitlines())
         return {ref.removeprefix("refs/heads/"): commit for commit, ref in rows}

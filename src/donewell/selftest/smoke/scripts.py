@@ -8,6 +8,7 @@ from donewell.selftest.rigs.model import Block, Reply, delegate, say, shell, tex
 from donewell.selftest.smoke.project import ASK, FILES, SOURCE, TESTS, Project
 
 CRITERION = "`average([1, 2])` is 1.5, and `average([])` is 0."
+WHY = "Shoppers compare baskets by their average price."
 _TEST = """
     # {}
     def test_average(self):
@@ -90,7 +91,7 @@ def simplify(project: Project) -> Iterator[Block]:
 
 def propose(options: str) -> Iterator[Block]:
     yield shell(f"dw propose --describe-only {options}")
-    why = "--why 'Shoppers compare baskets by their average price.'"
+    why = f"--why {shlex.quote(WHY)}"
     yield shell(f"dw propose {why} -m 'refactor(basket): drop a needless copy' {options}")
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from donewell.models.spending import Call, Decision, Ledger, NotAllowed, Ticket,
 from donewell.project.config import Config
 from donewell.run.answers import kind_of_failure
 from donewell.selftest.rigs.claude import Claude
+from donewell.selftest.rigs.forge import Forge
 from donewell.selftest.rigs.model import Block, Script, ScriptedModel
 from donewell.selftest.rigs.offline import has_namespaces, started
 from donewell.selftest.rigs.rig import Command, Run
@@ -53,6 +55,21 @@ class Session(Claude):
         (self.bin / "python").symlink_to(os.path.realpath(sys.executable))
         for name in filter(shutil.which, ("git", "node")):
             self.link(name)
+
+    def serve(self, stand_in: Forge) -> None:
+        """Inside the host's namespace it has the same port as out here."""
+        self.servers[stand_in.server_port] = lambda request, client, _: stand_in.finish_request(
+            request, client
+        )
+
+    def wrap(self, name: str, variables: dict[str, str]) -> bool:
+        """Puts a program on the host's PATH, with variables that only it gets. False if there is none."""
+        if not (program := shutil.which(name) or shutil.which(name, path=self.env["PATH"])):
+            return False
+        words = [*(f"{key}={value}" for key, value in variables.items()), os.path.abspath(program)]
+        (self.bin / name).write_text(f'#!/bin/sh\nexec env {shlex.join(words)} "$@"\n', "utf-8")
+        (self.bin / name).chmod(0o755)
+        return True
 
     def turn(self, prompt: str, script: Script) -> Run:
         return self.cli("-p", prompt, *_FLAGS, script=script)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from donewell import kit
 from donewell.project.config import CONFIG_NAME
 from donewell.project.repo import Repo
+from donewell.selftest.rigs.forge import Json, PullRequests
 from donewell.selftest.rigs.model import shell
 from donewell.selftest.smoke import scripts
-from donewell.selftest.smoke.project import ASK, DW, FILES, SOURCE, TESTS
+from donewell.selftest.smoke.project import ASK, DW, FILES, SOURCE, TEMPLATE, TESTS
 from donewell.selftest.smoke.visit import Visit
 from donewell.ship.trackers import set_connection
 
@@ -141,6 +142,40 @@ def _tracker(visit: Visit) -> None:
 
 
 def _propose(visit: Visit) -> None:
+    with PullRequests() as forge:
+        if not visit.session.wrap("gh", forge.variables):
+            missed = "`gh` is not installed, so only the push was tested: no pull request was opened."
+            visit.note("no-gh", "notice", missed, "")
+            return _push(visit)
+        visit.session.serve(forge)
+        visit.project.move_to(f"http://{forge.host}/{forge.project}.git")
+        _push(visit)
+    visit.require(len(forge.pulls) == 1, "request", "After the go, one pull request should be open.")
+    return _read_request(visit, forge.pulls[0])
+
+
+def _read_request(visit: Visit, pull: Json) -> None:
+    body, branch = pull["body"], visit.project.git("branch", "--show-current")
+    expected = {
+        "branches": (pull["head"]["ref"], pull["base"]["ref"]) == (branch, "main"),
+        "title": pull["title"].startswith("feat") and "U1" not in pull["title"],
+        "why": body.startswith(scripts.WHY) or not visit.session.is_scripted,
+        "evidence": "Gate: **pass**" in body and "| AC1: " in body,
+        "template": body.endswith(TEMPLATE),
+        "paths": str(visit.project.root.parent) not in body,
+    }
+    for part, holds in expected.items():
+        message = f"The pull request that arrived is wrong in its {part}."
+        visit.expect(holds, f"request-{part}", message, f"{body}\n\n{pull['title']}")
+    if visit.tracker:
+        is_linked = pull["html_url"] in json.dumps(visit.tracker.comments)
+        visit.expect(is_linked, "link", "The ticket did not get the pull request's link.")
+        visit.expect(
+            visit.tracker.state == "In Review", "in-review", "The ticket was not moved to In Review."
+        )
+
+
+def _push(visit: Visit) -> None:
     project, tracker = visit.project, visit.tracker
     before = project.remote_branches()
     options = f"--issue {tracker.id.removeprefix('#')}" if tracker else ""
