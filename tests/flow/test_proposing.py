@@ -9,15 +9,12 @@ from msgspec.structs import replace
 
 from donewell.cli.main import main
 from donewell.flow import person
-from donewell.flow.proposing.proposal import can_publish, draft_proposal
+from donewell.flow.proposing.proposal import can_publish
 from donewell.gate.engine import run_gate
 from donewell.gate.subject import Request
 from donewell.project import consent, store
-from donewell.project.snapshot import take_snapshot
 from donewell.review.record import record_review
 from donewell.review.remarks import Merged, Remark
-from donewell.selftest.rigs.trackers import Linear
-from donewell.ship.trackers import set_connection
 from support.claude import program
 from support.projects import configure, fire
 from support.repos import Sandbox
@@ -251,15 +248,6 @@ def test_a_work_items_one_go_shows_the_request_and_may_publish_it(project, remot
         "docs: fix the title\n\nIt was vague. Gate"
     )
     assert project.git("rev-list", "--count", "main") == "1"
-
-
-def test_a_work_items_preview_says_that_its_tracker_does_not_answer(project, remote, monkeypatch):
-    tree = take_snapshot(project.write({"README.md": "# Better\n"}).repo).tree
-    with Linear() as tracker:
-        set_connection(project.repo, tracker.connection)
-        monkeypatch.setenv("LINEAR_API_KEY", "expired")
-        proposal = draft_proposal(project.repo, tree=tree, report=None, why="Vague.", issue=tracker.id)
-    assert "ABC-7 was not read" in proposal.warnings[-1] and "Ticket: ABC-7" in proposal.body
 
 
 def test_a_plain_go_pushes_nothing(project, remote):

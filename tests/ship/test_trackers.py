@@ -216,10 +216,12 @@ def test_a_proposal_names_the_branchs_ticket_and_an_outage_loses_nothing(service
     box.commit({"guide.md": "Words\n"}, "docs: U1 add a guide\n\nDeviation (U1): shorter")
     assert service.url in Drafting(box.repo, Wishes()).described().body
 
-    service.faults += [(500, {})] * 6
+    service.faults += [(500, {})] * 9
     assert "answered 500" in Drafting(box.repo, Wishes(issue=service.id)).described().warnings[-1]
     report = run_gate(box.repo, Request())
-    published = publish(box.repo, draft_proposal(box.repo, tree=report.tree, report=report, issue=service.id))
+    of_a_work_item = draft_proposal(box.repo, tree=report.tree, report=report, issue=service.id)
+    assert "answered 500" in of_a_work_item.warnings[-1]
+    published = publish(box.repo, of_a_work_item)
 
     assert "Nothing is lost" in published.notes[-1] and not service.comments
     assert tickets.deliver(box.repo, service.id) == "" and "U1: shorter" in str(service.comments)
