@@ -33,7 +33,12 @@ _OWN_CHECKS = {
     "criteria": "acceptance criteria tested",
     "mutations": "tests notice planted bugs",
 }
-_TIERS = ("no change of behaviour", "a local change", "a larger or riskier change", "a high-risk change")
+_TIERS = (
+    "no change of behaviour",
+    "a local change",
+    "a feature-sized or sensitive change",
+    "a high-risk change",
+)
 _IN_THE_BROWSER = "The browser tests (`*.steps` files), which `dw gate` follows in the running app"
 _WAS_RED = ("proven", "weakly proven")
 _MET = ("proven", "passing")

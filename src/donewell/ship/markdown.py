@@ -8,7 +8,7 @@ from donewell.project.secrets import Confidence, find_secrets, redact
 
 _FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})(.*)", re.DOTALL)
 _QUICK_ACTION = re.compile(r"^( {0,3})/(?=\w+(\s|$))")
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 # A backslash does not stop a mention from notifying, nor `closes #1` from closing. A code span does.
 _ACTIVE = r"(?<!\w)@[\w/@-]+|\b(?:clos|fix|resolv|implement)\w{0,3}:? [\w/.-]*#\d[\w/@-]*"
 _SYNTAX = r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])"
@@ -18,7 +18,8 @@ _ACTIVE_OR_SYNTAX = re.compile(rf"({_ACTIVE})|{_SYNTAX}", re.IGNORECASE)
 def plain(raw: str) -> str:
     """Without secrets, and without characters that steer a terminal or are not valid text."""
     secrets = [secret for secret in find_secrets(raw) if secret.confidence >= Confidence.LIKELY]
-    return _UNPRINTABLE.sub("\ufffd", re.sub("\r\n?", "\n", redact(raw, secrets)))
+    clean = redact(raw, secrets).replace("\r\n", "\n").replace("\r", "\n")
+    return clean if clean.replace("\n", "").isprintable() else re.sub(_UNPRINTABLE, "\ufffd", clean)
 
 
 def one_line(raw: str, most: int = 300) -> str:

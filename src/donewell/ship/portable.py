@@ -56,7 +56,8 @@ def portable_command(command: str, folder: str) -> str:
 
 
 def _has_path(text: str) -> bool:
-    return "/" in text or "\\" in text
+    """Spares compiling the larger patterns, which most texts do not need."""
+    return bool(re.search(r"(?<!\w)/|:\\", text))
 
 
 def _name(path: str) -> str:

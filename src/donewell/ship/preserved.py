@@ -5,10 +5,11 @@ import re
 from donewell.ship.markdown import lines_and_fences
 
 TEMPLATE_MARK = "<!-- donewell: an update keeps everything from here down -->"
-_HEADING = re.compile(r" {0,3}(#{1,2})[ \t]+(.*)")
-_KEPT_HEADING = re.compile(r"\W*(demos?|screenshots?)\b", re.IGNORECASE)
-_COMMENT = re.compile(r"<!--([^<>\n]{1,200})-->")
-_CLOSES = re.compile(r"^\s*/|(?<![a-z])end(?![a-z])", re.IGNORECASE)
+# Compiled on first use, since describing a change reads no earlier description.
+_HEADING = r" {0,3}(#{1,2})[ \t]+(.*)"
+_KEPT_HEADING = r"(?i)\W*(demos?|screenshots?)\b"
+_COMMENT = r"<!--([^<>\n]{1,200})-->"
+_CLOSES = r"(?i)^\s*/|(?<![a-z])end(?![a-z])"
 _ONLY_OPEN_OR_CLOSE = {"start", "begin", "end", "of", "this", "is", "an"}
 
 _Span = tuple[int, int]
@@ -46,14 +47,14 @@ def _spans(body: str) -> list[_Span]:
     openers: dict[tuple[str, ...], int] = {}
     section, position = None, 0
     for line, fence in lines_and_fences(body):
-        if not fence and (heading := _HEADING.match(line)):
+        if not fence and (heading := re.match(_HEADING, line)):
             if section is not None:
                 spans.append((section, position))
-            section = position if heading[1] == "##" and _KEPT_HEADING.match(heading[2]) else None
-        for comment in _COMMENT.finditer(line if not fence else ""):
+            section = position if heading[1] == "##" and re.match(_KEPT_HEADING, heading[2]) else None
+        for comment in re.finditer(_COMMENT, line if not fence else ""):
             words = re.findall(r"[a-z0-9]+", comment[1].lower())
             name = tuple(word for word in words if word not in _ONLY_OPEN_OR_CLOSE)
-            if _CLOSES.search(comment[1]) and name in openers:
+            if re.search(_CLOSES, comment[1]) and name in openers:
                 spans.append((openers.pop(name), position + comment.end()))
             elif not line[: comment.start()].strip():
                 openers.setdefault(name, position + comment.start())

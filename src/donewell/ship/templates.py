@@ -48,8 +48,10 @@ def templates_for(repo: Repo, target: Target | None, fallback: str) -> list[Temp
 def _templates_in(repo: Repo, revision: str) -> list[Template]:
     """In the places that GitHub and GitLab document, in their order."""
     entries = _entries(repo, revision, [*_GITHUB, _GITLAB])
-    named = rf"(?i:{_NAME}(?:\.md|\.markdown|\.txt)?)"
-    places = [path for folder in _GITHUB for path in entries if re.fullmatch(re.escape(folder) + named, path)]
+    names = [_NAME + ending for ending in ("", ".md", ".markdown", ".txt")]
+    wanted = [folder + name for folder in _GITHUB for name in names]
+    spelled = {path.lower(): path for path in entries}
+    places = [spelled[path] for path in wanted if path in spelled]
     folders = [f"{path}/" for path in places if entries[path] == "040000"]
     entries |= _entries(repo, revision, folders) if folders else {}
     choices = [

@@ -9,7 +9,7 @@ import msgspec
 Status = Literal["started", "review", "done"]
 
 _KEY = r"[A-Za-z][A-Za-z0-9_]{0,19}-\d{1,9}"
-_REFERENCE = re.compile(
+_REFERENCE = (
     rf"(?P<key>{_KEY})|#?(?P<number>\d{{1,9}})"
     rf"|https?://\S+?(?:/issue/|/browse/|selectedIssue=)(?P<linked_key>{_KEY})(?:[/?#&]\S*)?"
     r"|https?://\S+?/issues/(?P<linked_number>\d{1,9})(?:[/?#]\S*)?"
@@ -53,7 +53,7 @@ class Ticket(msgspec.Struct, frozen=True, kw_only=True):
 
 def ticket_id(reference: str) -> str | None:
     """The id in `abc-123`, `#123`, `123` or a ticket's URL."""
-    if not (found := _REFERENCE.fullmatch(reference.strip()[:2000])):
+    if not (found := re.fullmatch(_REFERENCE, reference.strip()[:2000])):
         return None
     key = found["key"] or found["linked_key"]
     return key.upper() if key else f"#{int(found['number'] or found['linked_number'])}"
