@@ -16,10 +16,12 @@ def lenses_for_a_plan(repo: Repo) -> list[str]:
 
 
 def researchers_brief(item: Item) -> str:
-    scaffold = item.scaffolds["plan"]
-    sources = filter(None, [item.design, item.started.spec, *scaffold.documents])
+    spec = item.scaffolds.get("spec")
+    sources = filter(None, [item.design, item.started.spec, *(spec.documents if spec else ())])
+    approach = f" The chosen approach is '{item.approach}'." if item.approach else ""
+    settled = f"Keep to what is settled in {named}.{approach}" if (named := ", ".join(sources)) else ""
     return render(
-        "role-study", {"ask": item.started.ask, "sources": ", ".join(sources), "facts": scaffold.facts}
+        "role-study", {"ask": item.started.ask, "settled": settled, "facts": item.scaffolds["plan"].facts}
     )
 
 
