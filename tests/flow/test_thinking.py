@@ -123,6 +123,19 @@ def test_a_plan_waits_for_each_researcher_whose_lens_has_work(box):
     assert (step["step"], "The person answered: Yes" in step["brief"]) == ("plan", True)
 
 
+def test_a_plans_brief_speaks_of_pages_only_where_there_are_some_and_is_not_repeated_after_an_answer(box):
+    assert "dw browse" not in begin(box, "--only", "plan")["brief"]
+    box.person("abandon")
+    box.commit({"ui/index.html": "<p>Sums</p>"})
+    assert "dw browse" in box.dw_json("start", "--only", "plan", ASK)["brief"]
+    question = box.dw_json("ask", "Negative numbers too?")["dialog"]["question"]
+    said = fire(box, "question", tool_response={"answers": {question: "Yes"}})["hookSpecificOutput"]
+    assert ("answered: Yes" in said["additionalContext"], "Fill in" in said["additionalContext"]) == (
+        True,
+        False,
+    )
+
+
 def weak_plan(box):
     [plan] = begin(box, "--only", "plan")["documents"]
     text = filled(box.read(plan)).replace(VERIFY, "grep -q odd calc.py")

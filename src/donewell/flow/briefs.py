@@ -10,6 +10,9 @@ from donewell.project.dialog import Dialog
 from donewell.project.findings import listing
 
 _CLOSE_A_GAP = "If one of those is a real gap that is quick to close, close it now, with a test."
+_WITH_A_PAGE = (
+    "If the feature has a page, say that a UX spec, a design system and browser tests come with it."
+)
 
 
 def brief_for(step: str, item: Item, tree: str, dialog: Dialog | None) -> str:
@@ -71,6 +74,7 @@ def _variant(step: str, item: Item) -> str:
 def _of_thinking(item: Item) -> dict[str, str]:
     scaffold = item.scaffolds.get(item.stage) if item.stage else None
     unapproved = [path for path in item.started.unapproved if item.stage == "plan"]
+    has_pages = scaffold and scaffold.has_pages
     approach = f"'{item.approach}', " if item.approach else ""
     return {
         "documents": ", ".join(documents_at(item)),
@@ -83,6 +87,8 @@ def _of_thinking(item: Item) -> dict[str, str]:
         if item.started.spec
         else "",
         "unapproved": render("unapproved", {"paths": listing(unapproved)}) if unapproved else "",
+        "of_pages": render("plan-pages", {}) if has_pages else "",
+        "with_a_page": _WITH_A_PAGE if has_pages and item.tier >= 2 else "",
         "studied": render("studied", {}) if item.study else "",
         "ledger": item.draft.ledger if item.draft else "",
         "page": render("page", {}) if item.started.output == "html" and item.note else "",

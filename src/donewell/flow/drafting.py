@@ -4,13 +4,15 @@ import os
 import posixpath
 import re
 
+from msgspec.structs import replace
+
 from donewell.documents.checking import check_document
 from donewell.documents.creating import new_document
 from donewell.documents.model import Document
 from donewell.documents.paths import documents_in, is_page, present_form
 from donewell.documents.reading import read_document
 from donewell.flow import events
-from donewell.flow.facts import facts_about
+from donewell.flow.facts import facts_about, has_pages
 from donewell.flow.item import Item
 from donewell.flow.items import record
 from donewell.flow.messages import type_of_ask
@@ -120,12 +122,13 @@ def _scaffold(repo: Repo, item: Item, stage: Stage) -> None:
         paths = create(f"{item.id[:3]} {title}")
     if stage == "spec" and item.tier == 3:
         paths += new_document(repo, "adr", title, spec=posixpath.dirname(paths[0]))
-    facts, lenses = "", []
+    scaffold = events.Scaffolded(stage, {path: read_document(repo, path).digest for path in paths}, "")
     if stage == "plan":
         facts = facts_about(repo, ask, read_document(repo, design).text if design else "")
-        lenses = lenses_for_a_plan(repo)
-    digests = {path: read_document(repo, path).digest for path in paths}
-    record(repo, item, events.Scaffolded(stage, digests, facts, lenses))
+        scaffold = replace(
+            scaffold, facts=facts, lenses=lenses_for_a_plan(repo), has_pages=has_pages(repo, ask)
+        )
+    record(repo, item, scaffold)
 
 
 def _written_too_early(repo: Repo, item: Item, snapshot: Snapshot) -> list[str]:

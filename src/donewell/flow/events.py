@@ -38,6 +38,7 @@ class Scaffolded(Event, frozen=True):
     documents: dict[str, str]  # each path, with the digest of its content
     facts: str
     lenses: list[str] = []  # through which researchers study the ask first
+    has_pages: bool = False  # the project, or the ask
 
 
 class Studied(Event, frozen=True):

@@ -38,6 +38,14 @@ def facts_about(repo: Repo, ask: str, notes: str = "") -> str:
     return "\n".join(f"{title}: {listing(names, _MOST_FILES)}" for title, names in rows.items() if names)
 
 
+def has_pages(repo: Repo, ask: str) -> bool:
+    """Whether the work may have a page. The theme of a project's docs is none."""
+    if re.search(r"(?i)\b(?:pages?|screens?|ui|web|browser|dashboard)\b", ask):
+        return True
+    styled = [f"*.{suffix}" for suffix in ("html", "css", "scss", "jsx", "tsx", "vue", "svelte")]
+    return bool(repo.git("ls-files", "--", *styled, ":!docs/", ":!doc/"))
+
+
 def _mentioning(repo: Repo, ask: str, sources: list[str]) -> list[str]:
     """The source files that hold the ask's rarer words, in their text or, better, in their name."""
     words = dict.fromkeys(

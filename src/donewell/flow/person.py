@@ -120,8 +120,10 @@ def _answer(repo: Repo, item: Item, via: str, text: str) -> Progress:
         from donewell.flow.reviewing.of_plans import reviewers_confirmed
 
         reviewers = reviewers_confirmed(item, text)
+    was_the_agents = bool(item.asked and topic == "open")
     record(repo, item, events.Answered(text, via, reviewers))
-    return Progress(next_step(repo, item), remark=remark)
+    step = next_step(repo, item)
+    return Progress(step, remark=remark, answer=text if was_the_agents and step.step == item.stage else "")
 
 
 def _option(dialog: Dialog, number: str) -> str:

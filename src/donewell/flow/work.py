@@ -26,6 +26,7 @@ class Progress(NamedTuple):
     exit_code: int = 0
     report: Report | None = None
     remark: str = ""
+    answer: str = ""  # all that is new to an agent that asked in the middle of this step
 
 
 def done(repo: Repo, message: str | None = None, watcher: Watcher | None = None) -> Progress:

@@ -32,4 +32,6 @@ def carry_out(payload: dict[str, Any], command: Callable[[Repo], Progress]) -> N
 def _for_agent(progress: Progress) -> str:
     if progress.remark == NOT_APPROVED:
         return "Do not ask again now. Ask what they would like changed, and end your turn."
+    if progress.answer:
+        return f"The person answered: {progress.answer}\nGo on with the step. `dw next` prints it again."
     return describe_step(progress.step)
