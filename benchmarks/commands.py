@@ -2,10 +2,10 @@
 
     python benchmarks/commands.py [SCENE...] [--rounds 5] [--files 100000] [--commits 10000] [--items 1000]
 
-Run it with the Python of an installed wheel. A scene uses commands in the order that a user would, and is played
-once a round. A figure is the median CPU time of a command and its children, over that of `python -c pass` run
-just before it. On the large repository, 2 `git status` are taken off first, as the budget allows. `--files 0`
-leaves that repository out. Exits 1 when a command is over the budget.
+Run it with the Python of an installed wheel. A scene uses commands in the order that a user would, and is
+played once a round. A figure is the median CPU time of a command and its children, over that of
+`python -c pass` run just before it. On the large repository, 2 `git status` are taken off first, as the
+budget allows. `--files 0` leaves that repository out. Exits 1 when a command is over the budget.
 """
 
 import argparse

@@ -5,7 +5,7 @@ import sys
 
 from donewell.cli.main import main
 from donewell.selftest import journey
-from donewell.selftest.demo import example_folder
+from donewell.selftest.example import example_folder
 
 
 def test_the_demo_is_unaffected_by_the_users_git_and_leaves_nothing(box, home, tmp_path):

@@ -13,7 +13,7 @@ import msgspec
 import tomlkit
 
 from donewell.project.loop_config import Loop
-from donewell.selftest.demo import example_folder
+from donewell.selftest.example import example_folder
 from donewell.selftest.rigs.model import say, shell, text_of
 from support.claude import Claude, program
 from support.repos import DW

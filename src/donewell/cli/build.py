@@ -4,12 +4,9 @@ import argparse
 import os
 
 from donewell.cli.output import print_json
-from donewell.cli.progress import gate_display
-from donewell.cli.steps import here, show
-from donewell.flow.items import working_on
-from donewell.flow.work import Progress
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
+from donewell.project.repo import Repo
 from donewell.project.terminal import printable
 
 
@@ -18,9 +15,11 @@ def execute_options(parser: argparse.ArgumentParser) -> None:
 
 
 def execute_command(options: argparse.Namespace) -> int:
+    from donewell.cli.steps import show
     from donewell.flow.build.taking_up import execute
+    from donewell.flow.work import Progress
 
-    repo = here()
+    repo = Repo.around(os.getcwd())
     plan = options.plan and repo.relative(options.plan.removeprefix("@"))
     return show(Progress(execute(repo, plan, repo.relative(os.getcwd()))), options)
 
@@ -32,7 +31,9 @@ def brief_options(parser: argparse.ArgumentParser) -> None:
 def brief_command(options: argparse.Namespace) -> int:
     from donewell.flow.replying import brief_for_role
 
-    if not (brief := brief_for_role(here(), options.role and options.role.removeprefix("dw:"))):
+    if not (
+        brief := brief_for_role(Repo.around(os.getcwd()), options.role and options.role.removeprefix("dw:"))
+    ):
         raise DwError("the present step is not that role's. See `dw next`.")
     return _say("brief", brief, options)
 
@@ -53,9 +54,10 @@ def restore_options(parser: argparse.ArgumentParser) -> None:
 
 
 def restore_command(options: argparse.Namespace) -> int:
+    from donewell.flow.items import working_on
     from donewell.flow.restoring import restore
 
-    repo = here()
+    repo = Repo.around(os.getcwd())
     with working_on(repo) as item:
         return _say("remark", restore(repo, item, [repo.relative(path) for path in options.paths]), options)
 
@@ -69,9 +71,10 @@ def simplify_options(parser: argparse.ArgumentParser) -> None:
 
 
 def simplify_command(options: argparse.Namespace) -> int:
+    from donewell.cli.progress import gate_display
     from donewell.flow import simplifying
 
-    repo = here()
+    repo = Repo.around(os.getcwd())
     folder = repo.relative(os.getcwd())
     if options.undo:
         return _say("remark", simplifying.undo(repo), options)

@@ -1,8 +1,6 @@
 """`dw check`, `dw new` and `dw render`."""
 
 import argparse
-import atexit
-import gc
 import os
 import sys
 
@@ -21,7 +19,6 @@ def check_options(parser: argparse.ArgumentParser) -> None:
 
 
 def check_command(options: argparse.Namespace) -> int:
-    _spare_the_collector()
     from donewell.documents.checking import check_document
     from donewell.documents.paths import documents_in
     from donewell.documents.reading import read_document
@@ -105,7 +102,6 @@ def render_options(parser: argparse.ArgumentParser) -> None:
 
 
 def render_command(options: argparse.Namespace) -> int:
-    _spare_the_collector()
     from donewell.documents.html.converting import BACKUP_SUFFIX, preview, to_html, to_markdown
 
     repo, path = _locate(options.file)
@@ -116,12 +112,6 @@ def render_command(options: argparse.Namespace) -> int:
     if os.path.exists(backup := f"{os.path.splitext(options.file)[0]}.html{BACKUP_SUFFIX}"):
         print(f"The page as it was written is kept as {backup}. Compare, then delete it.", file=sys.stderr)
     return _written(repo, [written], options)
-
-
-def _spare_the_collector() -> None:
-    """A large plan is many small objects that all stay alive. Looking for cycles in them costs a tenth."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 def _locate(file: str) -> tuple[Repo | None, str]:

@@ -5,7 +5,7 @@ import os
 import sys
 
 from donewell.cli.output import print_json
-from donewell.cli.recall import from_root
+from donewell.cli.paths import from_root
 from donewell.flow.handoff import write_handoff
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo

@@ -68,7 +68,7 @@ COMMANDS = {
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     # Loading modules makes many objects and no garbage. Collecting it, then and at exit, costs a tenth.
-    gc.set_threshold(50_000)
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -114,13 +114,22 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 def parser_for(name: str) -> argparse.ArgumentParser:
     module_name, summary = COMMANDS[name]
     module = importlib.import_module(f"donewell.cli.{module_name}")
-    parser = argparse.ArgumentParser(prog=f"dw {name}", description=f"{summary}.", allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        prog=f"dw {name}", description=f"{summary}.", allow_abbrev=False, formatter_class=_any_width
+    )
     name = name.replace("-", "_")
     if add_options := getattr(module, f"{name}_options", None):
         add_options(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(run=getattr(module, f"{name}_command"))
+    is_laid_out = "\n" in (parser.epilog or "")
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter if is_laid_out else argparse.HelpFormatter
     return parser
+
+
+def _any_width(prog: str) -> argparse.HelpFormatter:
+    """argparse formats each option once to check it, and would load `shutil` to ask for the width."""
+    return argparse.HelpFormatter(prog, width=80)
 
 
 def _overview() -> argparse.ArgumentParser:

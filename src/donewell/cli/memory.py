@@ -4,7 +4,7 @@ import argparse
 import os
 
 from donewell.cli.output import print_json
-from donewell.cli.recall import from_root
+from donewell.cli.paths import from_root
 from donewell.project.errors import DwError
 from donewell.project.findings import Finding, counted
 from donewell.project.repo import Repo

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 
+from donewell.cli.paths import from_root
 from donewell.documents.memory.ranking import Recalled, changed_files, recall
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
@@ -33,12 +34,6 @@ def recall_command(options: argparse.Namespace) -> int:
     else:
         print(printable("\n".join(map(_describe, results)) or "No learning matches."))
     return 0
-
-
-def from_root(repo: Repo, path: str) -> str:
-    """A path counts from the current folder, or else from the root, as `dw` prints them."""
-    from_top = os.path.join(repo.root, path)
-    return repo.relative(from_top if os.path.exists(from_top) and not os.path.exists(path) else path)
 
 
 def _query(words: list[str]) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from donewell.cli.output import print_json
+from donewell.cli.paths import from_root
 from donewell.project.errors import DwError
 from donewell.project.findings import counted, listing
 from donewell.project.repo import Repo
@@ -37,7 +38,7 @@ _OPTIONS_OF = {"plan": ("merge",), "persist": ("", "plan", "merge"), "gate": ("r
 
 
 def review_options(parser: argparse.ArgumentParser) -> None:
-    parser.epilog, parser.formatter_class = _USAGE, argparse.RawDescriptionHelpFormatter
+    parser.usage, parser.epilog = "%(prog)s [OPTION...] [WORD...]", _USAGE
     add = parser.add_argument
     add("words", nargs="*", metavar="...", help="as below")
     add("--plan", metavar="FILE", help="merge: anchor the findings in this plan")
@@ -84,7 +85,6 @@ def _open(options: argparse.Namespace, words: list[str]) -> int:
 
 
 def _open_plan(options: argparse.Namespace, words: list[str]) -> int:
-    from donewell.cli.recall import from_root
     from donewell.flow.reviewing.alone import open_plan_review
 
     repo = Repo.around(os.getcwd())
@@ -141,8 +141,6 @@ def _merge(options: argparse.Namespace, files: list[str]) -> int:
 
     repo, plan = Repo.find(os.getcwd()), options.plan
     if repo and plan:
-        from donewell.cli.recall import from_root
-
         plan = from_root(repo, plan)
     if files:
         result = merge_files(repo, files, plan, persist=options.persist)

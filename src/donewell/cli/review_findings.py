@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from donewell.cli.asking import answer_to, waiting_for
-from donewell.cli.recall import from_root
+from donewell.cli.paths import from_root
 from donewell.cli.review import show
 from donewell.project.consent import offer_for
 from donewell.project.errors import DwError

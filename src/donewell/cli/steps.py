@@ -7,7 +7,7 @@ import sys
 import msgspec
 
 from donewell.cli.output import print_json
-from donewell.cli.progress import coloured, gate_display
+from donewell.cli.progress import coloured
 from donewell.flow import work
 from donewell.flow.checkouts import worktrees_of
 from donewell.flow.stages import THINKING
@@ -81,6 +81,8 @@ def done_options(parser: argparse.ArgumentParser) -> None:
 
 
 def done_command(options: argparse.Namespace) -> int:
+    from donewell.cli.progress import gate_display
+
     with gate_display() as display:
         progress = work.done(here(), options.message and text_of([options.message]), display)
     return show(progress, options)

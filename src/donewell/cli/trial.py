@@ -5,10 +5,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from donewell.cli.loop_display import LiveFront
 from donewell.cli.loop_reach import cluster_of, reach_of, reach_options
 from donewell.cli.output import print_json
-from donewell.cli.run import dollars_option
 from donewell.flow.presence import in_an_agents_shell
 from donewell.hosts.unattended import NAMES
 from donewell.project import store
@@ -18,8 +16,11 @@ from donewell.project.repo import Repo
 from donewell.project.terminal import printable
 
 if TYPE_CHECKING:
+    from decimal import Decimal
+
     from donewell.loop.trials.comparing import Contrast
-    from donewell.loop.trials.running import Design, Trial
+    from donewell.loop.trials.design import Design
+    from donewell.loop.trials.running import Trial
 
 _DESIGN = ("a", "b", "model", "model_a", "model_b", "tasks", "only", "host", "repeats", "minutes")
 _FIGURES = {
@@ -46,7 +47,7 @@ def trial_options(parser: argparse.ArgumentParser) -> None:
     add("--width", type=_count, default=2, metavar="N", help="tasks at once; 2 by default")
     add(
         "--max-usd",
-        type=dollars_option,
+        type=_dollars,
         metavar="USD",
         help="the cap on paid calls, in place of max_paid_usd",
     )
@@ -56,12 +57,9 @@ def trial_options(parser: argparse.ArgumentParser) -> None:
 
 
 def trial_command(options: argparse.Namespace) -> int:
-    from donewell.loop.trials.running import find_trial, new_trial
-    from donewell.run.calling import find_host
-
     if options.max_usd is not None and in_an_agents_shell():
         raise DwError("only a person may give --max-usd, from their own shell.")
-    trial = None if options.resume is None else find_trial(options.resume)
+    trial = None if options.resume is None else _earlier(options.resume)
     design = _resumed(trial, options) if trial else _design(options)
     if options.dry_run:
         names = [task.name for task in design.tasks.tasks]
@@ -70,6 +68,9 @@ def trial_command(options: argparse.Namespace) -> int:
         else:
             print(printable(f"{_heading(design)}\nTasks: {', '.join(names)}"))
         return 0
+    from donewell.loop.trials.running import new_trial
+    from donewell.run.calling import find_host
+
     if not options.scheduler:
         find_host(design.host)
     if trial:
@@ -81,7 +82,7 @@ def trial_command(options: argparse.Namespace) -> int:
 
 
 def _design(options: argparse.Namespace) -> "Design":
-    from donewell.loop.trials.running import Arm, Design
+    from donewell.loop.trials.design import Arm, Design
     from donewell.loop.trials.tasks import SHIPPED, read_tasks
     from donewell.project.models_config import RoleModel
 
@@ -100,6 +101,12 @@ def _design(options: argparse.Namespace) -> "Design":
     return Design(tasks, arms, host, repeats, minutes, reach_of(options))
 
 
+def _earlier(trial_id: str) -> "Trial":
+    from donewell.loop.trials.running import find_trial
+
+    return find_trial(trial_id)
+
+
 def _resumed(trial: "Trial", options: argparse.Namespace) -> "Design":
     from msgspec.structs import replace
 
@@ -110,6 +117,7 @@ def _resumed(trial: "Trial", options: argparse.Namespace) -> "Design":
 
 def _conduct(trial: "Trial", options: argparse.Namespace) -> str:
     """Returns why it is not finished, if it is not."""
+    from donewell.cli.loop_display import LiveFront
     from donewell.cli.models import config_here
     from donewell.loop.sending import Halt
     from donewell.loop.trials.running import Conductor
@@ -196,6 +204,12 @@ def _way(text: str) -> str:
     if text not in ("bare", "kit"):
         raise argparse.ArgumentTypeError(f"`{text}` is not bare, kit or kit:PYTHON")
     return text
+
+
+def _dollars(text: str) -> "Decimal":
+    from donewell.cli.run import dollars_option
+
+    return dollars_option(text)
 
 
 def _count(text: str) -> int:

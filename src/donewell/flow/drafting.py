@@ -6,19 +6,15 @@ import re
 
 from msgspec.structs import replace
 
-from donewell.documents.checking import check_document
-from donewell.documents.creating import new_document
 from donewell.documents.model import Document
 from donewell.documents.paths import documents_in, is_page, present_form
 from donewell.documents.reading import read_document
 from donewell.flow import events
-from donewell.flow.facts import facts_about, has_pages
+from donewell.flow.facts import has_pages
 from donewell.flow.item import Item
 from donewell.flow.items import record
 from donewell.flow.messages import type_of_ask
-from donewell.flow.reviewing.of_plans import plan_reviewers
 from donewell.flow.stages import BRAINSTORM_DEPTHS, THINKING, WRITABLE, Stage
-from donewell.flow.studying import lenses_for_a_plan
 from donewell.gate.documents import EDITED_AFTER_APPROVAL
 from donewell.gate.wording import describe_finding
 from donewell.project import decisions
@@ -95,6 +91,10 @@ def remove_untouched_scaffolds(repo: Repo, item: Item) -> None:
 
 
 def _scaffold(repo: Repo, item: Item, stage: Stage) -> None:
+    from donewell.documents.creating import new_document
+    from donewell.flow.facts import facts_about
+    from donewell.flow.studying import lenses_for_a_plan
+
     ask = item.started.ask
     design = item.design and present_form(repo, item.design)
     own_spec = item.scaffolds.get("spec")
@@ -152,6 +152,8 @@ def _documents(repo: Repo, item: Item, *, unapproved: bool) -> list[Document]:
 
 
 def _findings(repo: Repo, item: Item, own: list[Document]) -> list[Finding]:
+    from donewell.documents.checking import check_document
+
     ask, is_ours = item.started.ask, not item.started.plan
     # These are being approved anew, so an earlier approval of them no longer matters.
     findings = [
@@ -177,6 +179,8 @@ def _too_shallow(item: Item, own: list[Document]) -> str:
 
 
 def _record_draft(repo: Repo, item: Item, own: list[Document], notices: str) -> None:
+    from donewell.flow.reviewing.of_plans import plan_reviewers
+
     assert item.stage
     documents = {document.path: document.digest for document in own}
     is_last_word = item.stage != "spec" or "plan" not in item.stages

@@ -2,19 +2,18 @@
 
 import datetime
 import os
-import tempfile
 from contextlib import suppress
 from typing import NamedTuple
 
 from donewell.documents.finding import named_date
-from donewell.documents.memory.staleness import gone_among
 from donewell.documents.memory.words import paths_in
 from donewell.documents.model import Document
 from donewell.documents.paths import FOLDERS, SUFFIXES, documents_in, kind_by_folder, on_disk
 from donewell.documents.reading import read_document
 from donewell.flow.item import Item
 from donewell.flow.items import current_item, paused_items
-from donewell.flow.steps import Step, next_step
+from donewell.flow.questions import dialog_for
+from donewell.flow.steps import Row, row_for
 from donewell.flow.units.plans import plan_in_view
 from donewell.flow.units.progress import PlanProgress, progress_of, withheld_units
 from donewell.project.base import Base, choose_base
@@ -40,12 +39,12 @@ def write_handoff(repo: Repo, focus: str = "", notes: str = "", plan_path: str |
     snapshot = take_snapshot(repo)
     base = choose_base(repo, snapshot)
     item = item if (item := current_item(repo)) and not item.ending else None
-    step = next_step(repo, item) if item else None
+    step = row_for(item, snapshot) if item else None
     named = paths_in(f"{focus}\n{item.started.ask if item else ''}\n{notes}")
     documents = _documents(repo, base, snapshot, [*(item.documents if item else []), *named])
     plan = _plan(repo, plan_path, documents) or _plan_under_way(repo, item)
     progress = progress_of(repo, plan, snapshot, withheld_units(item, plan)) if plan else None
-    commands = _commands(repo, step, _without_an_item(documents, progress, focus))
+    commands = _commands(repo, item, step, _without_an_item(documents, progress, focus))
     sections = {
         "Focus": [focus],
         "From the conversation": _account(repo, notes),
@@ -65,6 +64,8 @@ def write_handoff(repo: Repo, focus: str = "", notes: str = "", plan_path: str |
 
 def _save(text: str) -> str:
     """Under a new name that nobody can guess, and for its owner's eyes only."""
+    import tempfile
+
     descriptor, path = tempfile.mkstemp(prefix=f"dw-handoff-{datetime.date.today()}-", suffix=".md")
     with open(descriptor, "w", encoding="utf-8", errors="backslashreplace") as file:
         file.write(text)
@@ -74,6 +75,8 @@ def _save(text: str) -> str:
 def _account(repo: Repo, notes: str) -> list[str]:
     if not notes:
         return ["No notes were given."]
+    from donewell.documents.memory.staleness import gone_among
+
     lines = [
         "This section is the last session's own account. The others come from the repository.",
         "",
@@ -134,7 +137,7 @@ def _differences(repo: Repo, tree: str, snapshot: Snapshot) -> list[str]:
     return Change(repo, tree, snapshot.tree).paths
 
 
-def _work_item(item: Item, step: Step, snapshot: Snapshot) -> list[str]:
+def _work_item(item: Item, step: Row, snapshot: Snapshot) -> list[str]:
     gate = "none yet"
     if item.gated:
         is_current = item.gated.tree == snapshot.identity
@@ -159,10 +162,16 @@ def _documents(repo: Repo, base: Base, snapshot: Snapshot, named: list[str]) -> 
     since = datetime.datetime.now().timestamp() - _FRESH_RESEARCH_SECONDS
     research = [path for path in documents_in(repo, FOLDERS["research"]) if _is_document(repo, path)]
     ages = {path: os.path.getmtime(on_disk(repo, path)) for path in [*changed, *research]}
-    ignored = repo.run("check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(research))).stdout
-    fresh = [path for path in os.fsdecode(ignored).split("\0") if path and ages[path] > since]
+    fresh = _ignored_among(repo, [path for path in research if ages[path] > since])
     newest_first = sorted([*changed, *fresh], key=lambda path: (ages[path], path), reverse=True)
     return list(dict.fromkeys([*(path for path in named if _is_document(repo, path)), *newest_first]))
+
+
+def _ignored_among(repo: Repo, paths: list[str]) -> list[str]:
+    if not paths:
+        return []
+    ignored = repo.run("check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(paths))).stdout
+    return os.fsdecode(ignored).split("\0")[:-1]
 
 
 def _is_document(repo: Repo, path: str) -> bool:
@@ -198,11 +207,12 @@ def _progress(progress: PlanProgress) -> list[str]:
     return [f"`{progress.plan}`, by commits and receipts.", "", *(_rows(rows) or ["It has no units."])]
 
 
-def _commands(repo: Repo, step: Step | None, otherwise: list[str]) -> list[str]:
+def _commands(repo: Repo, item: Item | None, step: Row | None, otherwise: list[str]) -> list[str]:
     resumes = [f"/dw:resume {item.id.partition('-')[0]}" for item in paused_items(repo)]
-    if not step or step.step == "paused":
+    if not (item and step) or step.step == "paused":
         return resumes or otherwise
-    return ["/dw:resume", *([f"/dw:approve {step.dialog.command}".strip()] if step.dialog else [])]
+    dialog = dialog_for(step.step, item)
+    return ["/dw:resume", *([f"/dw:approve {dialog.command}".strip()] if dialog else [])]
 
 
 def _without_an_item(documents: list[str], progress: PlanProgress | None, focus: str) -> list[str]:

@@ -11,8 +11,6 @@ from donewell.flow.ownership import credit_to_person
 from donewell.flow.questions import consents_needed, dialog_for
 from donewell.flow.steps import Step, next_step, row_for
 from donewell.flow.work import Progress, change_tier, checked_text, done, enter_stage
-from donewell.gate import waivers
-from donewell.gate.engine import last_report
 from donewell.project import consent
 from donewell.project.base import choose_base
 from donewell.project.change import Change
@@ -133,6 +131,9 @@ def _option(dialog: Dialog, number: str) -> str:
 
 
 def waive(repo: Repo, finding_id: str, reason: str) -> Progress:
+    from donewell.gate import waivers
+    from donewell.gate.engine import last_report
+
     with one_at_a_time(repo):
         if not (report := last_report(repo)):
             raise DwError("no gate has run here, so there is nothing to waive. Run `dw gate` first.")
@@ -148,6 +149,8 @@ def waive(repo: Repo, finding_id: str, reason: str) -> Progress:
 
 
 def set_tier(repo: Repo, tier: int) -> Progress:
+    from donewell.gate.engine import last_report
+
     with working_on(repo) as item:
         if tier != item.tier:
             report = last_report(repo)

@@ -3,12 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
-from donewell.flow.gating import request_for
-from donewell.gate.engine import run_gate
-from donewell.gate.proofs.replay.tree import runner_settings
-from donewell.gate.trial import open_trial
 from donewell.gate.verdict import Watcher
-from donewell.gate.wording import describe_findings
 from donewell.project import store
 from donewell.project.base import Base
 from donewell.project.change import Change
@@ -26,6 +21,9 @@ class _Before(msgspec.Struct, frozen=True):
 
 def begin(repo: Repo, folder: str) -> list[str]:
     """Returns the files that there are to simplify."""
+    from donewell.flow.gating import request_for
+    from donewell.gate.trial import open_trial
+
     with open_trial(repo, request_for(repo, folder), "", []) as trial:
         subject = trial.lab.subject
         if not (files := [file.path for file in trial.change.files if file.new and file.kind == "source"]):
@@ -44,6 +42,11 @@ def begin(repo: Repo, folder: str) -> list[str]:
 
 
 def faults(repo: Repo, folder: str, watcher: Watcher | None) -> str:
+    from donewell.flow.gating import request_for
+    from donewell.gate.engine import run_gate
+    from donewell.gate.proofs.replay.tree import runner_settings
+    from donewell.gate.wording import describe_findings
+
     before = _before(repo)
     change = Change(repo, before.base.tree, take_snapshot(repo).tree)
     if frozen := [file.path for file in change.files if file.kind == "test"] + list(runner_settings(change)):
@@ -69,6 +72,9 @@ def undo(repo: Repo) -> str:
 
 
 def _results(repo: Repo, folder: str) -> dict[str, str]:
+    from donewell.flow.gating import request_for
+    from donewell.gate.trial import open_trial
+
     with open_trial(repo, request_for(repo, folder), "", []) as trial:
         runs = [trial.lab.on_change(check) for check in trial.suites]
     return {test.id: test.status for run in runs for test in run.tests or []}

@@ -6,9 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from donewell.gate.browsing import steps_tests
 from donewell.gate.intent import Intent, intent_of
-from donewell.gate.receipts import surroundings
 from donewell.project.base import Base, choose_base
 from donewell.project.change import Change
 from donewell.project.config import CONFIG_NAME, Check
@@ -67,6 +65,8 @@ class Subject:
 
     @cached_property
     def checks(self) -> list[Check]:
+        from donewell.gate.browsing import steps_tests
+
         paths = [*self.change.paths, *self.snapshot.dirty_submodules]
         projects = _affected_projects(self.policy, paths, self.request.folder)
         return [
@@ -78,6 +78,8 @@ class Subject:
         ]
 
     def surroundings(self, check: Check) -> str:
+        from donewell.gate.receipts import surroundings
+
         key = check.label, check.command
         if key not in self._surroundings:
             self._surroundings[key] = surroundings(self.repo, check)

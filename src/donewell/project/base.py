@@ -92,8 +92,12 @@ def _merge_in_progress(repo: Repo) -> Base | None:
 def default_branch(repo: Repo) -> tuple[str, list[str]]:
     """Its name, and those of its refs that exist: the remote's and the local one."""
     usual = [f"refs/{place}/{name}" for name in _USUAL_DEFAULTS for place in ("remotes/origin", "heads")]
-    rows = repo.git("for-each-ref", "--format=%(refname) %(symref)", "refs/remotes/origin/HEAD", *usual)
-    existing = dict(row.split(" ") for row in rows.split("\n") if row)
+    columns = "--format=%(refname) %(symref) %(objectname) %(tree)"
+    listed = repo.git("for-each-ref", columns, "refs/remotes/origin/HEAD", *usual)
+    rows = [row.split(" ") for row in listed.split("\n") if row]
+    existing = {ref: target for ref, target, _, _ in rows}
+    # The base is often one of these commits.
+    repo.known_trees.update({commit: tree for _, _, commit, tree in rows if tree})
     if declared := existing.get("refs/remotes/origin/HEAD"):
         name = declared.removeprefix("refs/remotes/origin/")
         return name, [declared, *([f"refs/heads/{name}"] if f"refs/heads/{name}" in existing else [])]

@@ -6,7 +6,6 @@ Packages that live in the repository (workspace members, local paths) are not de
 import json
 import posixpath
 import re
-import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -46,6 +45,8 @@ def dependencies_in(path: str, text: str) -> set[str] | None:
 
 def version_in(path: str, text: str) -> str | None:
     """The version that a manifest gives its own project."""
+    import tomllib
+
     try:
         data = json.loads(text) if path.endswith(".json") else tomllib.loads(text)
         versions = (_table(data, *keys).get("version") for keys in _OWN_TABLES)
@@ -62,6 +63,8 @@ def normalised(ecosystem: str, name: str) -> str:
 
 
 def _pyproject(text: str) -> Iterator[str]:
+    import tomllib
+
     data = tomllib.loads(text)
     project, poetry = _table(data, "project"), _table(data, "tool", "poetry")
     lists = [
@@ -123,6 +126,8 @@ def _go_mod(text: str) -> Iterator[str]:
 
 
 def _cargo(text: str) -> Iterator[str]:
+    import tomllib
+
     data = tomllib.loads(text)
     for section in (data, _table(data, "workspace"), *_table(data, "target").values()):
         for table in _CARGO_TABLES:

@@ -1,7 +1,6 @@
 """What subagents said as they finished, taken from the host and not from the main agent's retelling."""
 
 import os
-import shutil
 
 import msgspec
 
@@ -37,7 +36,10 @@ def is_expecting_replies(repo: Repo) -> bool:
 
 
 def forget_replies(repo: Repo) -> None:
-    shutil.rmtree(repo.local_state("replies"), ignore_errors=True)
+    if is_expecting_replies(repo):
+        import shutil
+
+        shutil.rmtree(repo.local_state("replies"), ignore_errors=True)
 
 
 def keep_reply(repo: Repo, reply: Reply) -> None:

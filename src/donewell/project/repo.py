@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from functools import cached_property
 
 from donewell.guard.checkout import Checkout, find_checkout
 from donewell.project.errors import DwError
@@ -88,9 +89,20 @@ class Repo(Checkout):
     def empty_tree(self) -> str:
         return self.git("mktree")
 
+    @cached_property
+    def known_trees(self) -> dict[str, str]:
+        """By the commit's hash. Its tree never changes, so git is asked once."""
+        return {}
+
     def tree_of(self, commit: str | None) -> str:
         """The tree of a commit. None, the head of a repository without commits, has the empty tree."""
-        return self.git("rev-parse", f"{commit}^{{tree}}") if commit else self.empty_tree()
+        if not commit:
+            return self.empty_tree()
+        if commit in self.known_trees:
+            return self.known_trees[commit]
+        full_hash, tree = self.git("rev-parse", f"{commit}^{{}}", f"{commit}^{{tree}}").split()
+        self.known_trees[full_hash] = tree
+        return tree
 
     def read_blobs(self, names: list[str]) -> list[bytes | None]:
         """The content of each object, or None where there is none, from one git process."""

@@ -1,9 +1,7 @@
 """Builds new trees from existing ones, in git's object store alone."""
 
 import os
-import tempfile
 from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
 
 from donewell.project.change import Change, Entry
 from donewell.project.index import PrivateIndex
@@ -89,6 +87,9 @@ def write_files(repo: Repo, source: str, now: str, paths: Collection[str]) -> No
 def _merge(repo: Repo, ours: Entry | None, common: Entry | None, theirs: Entry | None) -> Entry | None:
     if not (ours and common and theirs and ours.is_file and common.is_file and theirs.is_file):
         return None
+    import tempfile
+    from pathlib import Path
+
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in ("ours", "common", "theirs")]
         for path, content in zip(paths, repo.read_blobs([ours.blob, common.blob, theirs.blob]), strict=True):

@@ -18,10 +18,10 @@ from donewell.flow.steps import Step
 from donewell.flow.work import Progress
 from donewell.gate.verdict import Watcher
 from donewell.project.config import CONFIG_NAME
-from donewell.project.errors import DwError
 from donewell.project.process import quote
 from donewell.project.repo import Repo
 from donewell.selftest import journey
+from donewell.selftest.example import example_folder
 from donewell.selftest.journey import AGENT, DRAFT, PERSON, Move, Part
 from donewell.selftest.scratch import scratch_home, set_up_repository
 
@@ -47,15 +47,6 @@ class Outcome(NamedTuple):
     @property
     def fault(self) -> str:
         return self.scenes[-1].fault
-
-
-def example_folder() -> Path:
-    """A wheel carries the example inside the package. An editable install finds it in the checkout."""
-    here = Path(__file__).resolve().parent
-    places = (here / "status-dashboard", here.parents[2] / "examples" / "status-dashboard")
-    if found := next((place for place in places if place.is_dir()), None):
-        return found
-    raise DwError("this installation lacks the bundled example. Install Donewell again.")
 
 
 def run_demo(audience: Audience) -> Outcome:

@@ -4,15 +4,17 @@ import hashlib
 import json
 import math
 import os
-import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from donewell.documents.memory.words import searchable
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
 from donewell.project.snapshot import file_signature
+
+if TYPE_CHECKING:
+    import sqlite3
 
 T = TypeVar("T")
 
@@ -31,7 +33,7 @@ _COLUMN_WEIGHTS = "4, 4, 3, 1"
 
 
 class Index:
-    def __init__(self, database: sqlite3.Connection, size: int) -> None:
+    def __init__(self, database: "sqlite3.Connection", size: int) -> None:
         self.database = database
         self.size = size
 
@@ -76,6 +78,8 @@ def learning_files(repo: Repo) -> dict[str, str]:
 
 def consult(repo: Repo, files: dict[str, str], question: Callable[[Index], T]) -> T:
     """Bring the index in line with `files`, and put a question to it."""
+    import sqlite3
+
     path = repo.local_state(_FILE)
     try:
         os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -89,6 +93,8 @@ def consult(repo: Repo, files: dict[str, str], question: Callable[[Index], T]) -
 
 
 def _consult_at(path: str, repo: Repo, files: dict[str, str], question: Callable[[Index], T]) -> T:
+    import sqlite3
+
     fingerprint = hashlib.sha256(os.fsencode("\0".join([*files, *files.values()]))).hexdigest()
     with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)) as database:
         database.executescript(f"{_SCHEMA} BEGIN IMMEDIATE;")
@@ -101,7 +107,7 @@ def _consult_at(path: str, repo: Repo, files: dict[str, str], question: Callable
         return answer
 
 
-def _update(database: sqlite3.Connection, repo: Repo, files: dict[str, str]) -> None:
+def _update(database: "sqlite3.Connection", repo: Repo, files: dict[str, str]) -> None:
     unread = dict(files)
     for number, stored, signature in database.execute("SELECT id, path, signature FROM learnings").fetchall():
         if files.get(path := os.fsdecode(stored)) == signature:
@@ -113,7 +119,7 @@ def _update(database: sqlite3.Connection, repo: Repo, files: dict[str, str]) -> 
         _add(database, repo, path, unread[path])
 
 
-def _add(database: sqlite3.Connection, repo: Repo, path: str, signature: str) -> None:
+def _add(database: "sqlite3.Connection", repo: Repo, path: str, signature: str) -> None:
     from donewell.documents.memory.learning import learning_or_name
 
     learning = learning_or_name(repo, path)

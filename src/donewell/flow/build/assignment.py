@@ -14,7 +14,6 @@ from donewell.flow.build.audit import to_be_judged
 from donewell.flow.build.joining import user_docs
 from donewell.flow.build.papers import papers_of
 from donewell.flow.build.report import FORM
-from donewell.flow.build.workplaces import open_workplace
 from donewell.flow.item import Item
 from donewell.project.change import Change
 from donewell.project.errors import DwError
@@ -88,6 +87,8 @@ def _checks(repo: Repo, tree: str) -> str:
 
 
 def _workplace(repo: Repo, item: Item, role: str) -> str:
+    from donewell.flow.build.workplaces import open_workplace
+
     if not item.roles[1:]:
         return ""
     others = " and the ".join(other for other in item.roles if other != role)

@@ -14,7 +14,6 @@ from donewell.gate.syntax import nodes
 from donewell.gate.syntax.assertions import Assertion, Relation
 from donewell.gate.syntax.grammars import parse
 from donewell.gate.syntax.nodes import field, text
-from donewell.project.secrets import scrub
 
 _HELPER = re.compile(r"(?i)_*(assert|check|expect|verify|ensure|must|should|compare)")
 _TYPES = nodes.types(
@@ -205,6 +204,8 @@ class SyntaxFile(ABC):
 
 def excerpt(code: str, most: int = 160) -> str:
     """Code on one line, for a message. Secrets go first, since half of one would not be recognised."""
+    from donewell.project.secrets import scrub
+
     words = " ".join(scrub(code[:5_000]).split())
     return words if len(words) <= most else words[: most - 3] + "..."
 

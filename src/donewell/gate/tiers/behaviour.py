@@ -1,10 +1,7 @@
 """Tells whether two versions of a file mean the same. When in doubt, they do not."""
 
-import ast
 import json
 import re
-import tomllib
-import warnings
 from collections.abc import Callable
 
 from donewell.gate.syntax import GRAMMARS, parse, with_tests_of
@@ -12,7 +9,6 @@ from donewell.gate.syntax.nodes import COMMENTS, is_literal, text, value_of
 from donewell.gate.tiers.code import DIRECTIVE, Line, squeezed
 from donewell.project.change import ChangedFile
 
-_DATA: dict[str, Callable[[str], object]] = {"toml": tomllib.loads, "json": json.loads}
 _SEPARATORS = {",", ";", "(", ")"}
 _WRAPPERS = {"parenthesized_expression", "formal_parameters", "required_parameter"}
 
@@ -36,10 +32,17 @@ def _reader_of(file: ChangedFile) -> Callable[[str], object] | None:
         return _python_tree
     if (language := file.language) in GRAMMARS:
         return lambda source: _shape(language, with_tests_of(language, source, ""))
-    return _DATA.get(file.path.rpartition(".")[2])
+    if file.path.endswith(".toml"):
+        import tomllib
+
+        return tomllib.loads
+    return json.loads if file.path.endswith(".json") else None
 
 
 def _python_tree(source: str) -> str:
+    import ast
+    import warnings
+
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(source)
     for node in ast.walk(tree):

@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from donewell.gate.dependencies import new_dependencies
 from donewell.gate.syntax import inline_test_lines
 from donewell.gate.tiers import Signal
 from donewell.gate.tiers.edits import Edit, edits_in, is_inert
@@ -14,7 +13,6 @@ from donewell.gate.tiers.triggers import triggers_in
 from donewell.project.change import Change, ChangedFile
 from donewell.project.findings import counted, listing
 from donewell.project.manifests import is_manifest, version_in
-from donewell.project.policy import Policy
 
 FEATURE_LINES_ADDED = 100
 FEATURE_LINES_REMOVED = 300
@@ -32,9 +30,8 @@ def signals_in_change(change: Change) -> Iterator[Signal]:
         return
     yield Signal(1, f"a local change to {listing([edit.file.path for edit in edits], 3)}")
     yield from triggers_in(edits)
-    if dependencies := new_dependencies(change, Policy({})):
-        names = listing([dependency.name for dependency in dependencies], 3)
-        yield NEW_DEPENDENCIES.signal(f"in {dependencies[0].path}: {names}")
+    if any(map(is_manifest, change.paths)):
+        yield from _new_dependencies(change)
     for edit in edits:
         if version := _released_version(edit):
             yield RELEASE.signal(f"of version {version} in {edit.file.path}")
@@ -42,6 +39,15 @@ def signals_in_change(change: Change) -> Iterator[Signal]:
             yield MIGRATIONS.signal(f"in {edit.file.path}")
     yield from new_surface(edits)
     yield from _size([edit for edit in edits if edit.is_source])
+
+
+def _new_dependencies(change: Change) -> Iterator[Signal]:
+    from donewell.gate.dependencies import new_dependencies
+    from donewell.project.policy import Policy
+
+    if dependencies := new_dependencies(change, Policy({})):
+        names = listing([dependency.name for dependency in dependencies], 3)
+        yield NEW_DEPENDENCIES.signal(f"in {dependencies[0].path}: {names}")
 
 
 def _why_nothing_changes(change: Change) -> str:

@@ -1,7 +1,6 @@
 """Generates the files that make Donewell's own repository a marketplace. `make plugin` runs this."""
 
 import hashlib
-import tomllib
 from pathlib import Path
 
 from donewell.hosts import runtime
@@ -39,6 +38,8 @@ def generated_files(root: Path) -> dict[str, bytes]:
 
 def _requirements(root: Path) -> bytes:
     """The first line names the private environment, so an update keeps it unless this list changed."""
+    import tomllib
+
     project = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     lines = "".join(f"{requirement}\n" for requirement in project["dependencies"])
     return f"# {hashlib.sha256(lines.encode()).hexdigest()[:12]}\n{lines}".encode()

@@ -7,12 +7,11 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-import msgspec
-
 from donewell.loop.jobs import Done, Job
-from donewell.loop.places import Places, Reach, commit_of, state_home
+from donewell.loop.places import Places, commit_of, state_home
 from donewell.loop.sending import Front, Sender, is_no_verdict, side_by_side
-from donewell.loop.trials.tasks import TaskSet, TrialTask, copy_app
+from donewell.loop.trials.design import Arm, Design
+from donewell.loop.trials.tasks import TrialTask, copy_app
 from donewell.models.spending import Call, Ledger
 from donewell.project import journal
 from donewell.project.change import Change
@@ -36,24 +35,6 @@ _ENDING = (
     "is finished, and otherwise with the line `UNFINISHED`."
 )
 _GIVES_UP = re.compile(r"^\W*UNFINISHED\b", re.MULTILINE)
-
-
-class Arm(msgspec.Struct, frozen=True):
-    way: str  # `bare`, `kit`, or `kit:PYTHON`
-    model: str | None = None
-
-    @property
-    def label(self) -> str:
-        return f"{self.way}, {self.model}" if self.model else self.way
-
-
-class Design(journal.Event, frozen=True):
-    tasks: TaskSet
-    arms: dict[str, Arm]  # `a` and `b`
-    host: str
-    repeats: int
-    minutes: float
-    reach: Reach
 
 
 class Worked(journal.Event, frozen=True):

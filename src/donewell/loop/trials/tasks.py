@@ -1,7 +1,6 @@
 """A task set: an app, the asks, and for each ask the tests that no agent sees."""
 
 import re
-import shutil
 import tomllib
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal
@@ -9,15 +8,13 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import replace
 
-from donewell.gate.scratch import ignored_paths
-from donewell.loop.parcels import new_repository
 from donewell.loop.places import commit_of
 from donewell.project.config import CONFIG_NAME, Table
-from donewell.project.config_faults import describe_faults, suggestion
 from donewell.project.errors import DwError
 from donewell.project.guard_config import Text
 from donewell.project.repo import Repo
 from donewell.project.snapshot import BYPRODUCTS, take_snapshot
+from donewell.selftest.example import example_folder
 
 SHIPPED = Path(__file__).with_name("tasks.toml")
 _MOST_BYTES = 5_000_000
@@ -48,6 +45,8 @@ class TaskSet(Table, frozen=True):
 
 
 def read_tasks(path: Path, only: list[str]) -> TaskSet:
+    from donewell.project.config_faults import describe_faults, suggestion
+
     if not path.is_file() or path.stat().st_size > _MOST_BYTES:
         raise DwError(f"{path} is not a file of at most {_MOST_BYTES:,} bytes. Correct --tasks.")
     try:
@@ -61,7 +60,7 @@ def read_tasks(path: Path, only: list[str]) -> TaskSet:
     if unknown := [name for name in only if name not in names]:
         hint = suggestion(unknown[0], names) or f" The tasks are {', '.join(names)}."
         raise DwError(f"there is no task `{unknown[0]}`.{hint}")
-    app = (path.parent / found.app).resolve() if found.app else _example_app()
+    app = (path.parent / found.app).resolve() if found.app else example_folder()
     if not (app / CONFIG_NAME).is_file():
         raise DwError(f"the app, {app}, has no {CONFIG_NAME}. Run `dw init` there.")
     if path.resolve().is_relative_to(app):
@@ -71,6 +70,11 @@ def read_tasks(path: Path, only: list[str]) -> TaskSet:
 
 def copy_app(tasks: TaskSet, folder: Path) -> tuple[Repo, str]:
     """A repository with the app's files as they stand, less what git ignores, and its one commit."""
+    import shutil
+
+    from donewell.gate.scratch import ignored_paths
+    from donewell.loop.parcels import new_repository
+
     ignored = ignored_paths(Repo.around(tasks.app)) if Path(tasks.app, ".git").exists() else []
     left_out = {Path(tasks.app, path) for path in ignored}
 
@@ -82,9 +86,3 @@ def copy_app(tasks: TaskSet, folder: Path) -> tuple[Repo, str]:
     commit = commit_of(repo, take_snapshot(repo).tree, "chore: add the app\n")
     repo.git("reset", "--quiet", commit)
     return repo, commit
-
-
-def _example_app() -> Path:
-    from donewell.selftest.demo import example_folder
-
-    return example_folder()
