@@ -4,10 +4,13 @@ import re
 
 import pytest
 
+from donewell.selftest import journey
+from donewell.selftest.demo import example_repository
 from donewell.selftest.rigs.model import fail, shell
-from support.builds import report
+from support.journeys import playing
+from support.repos import Sandbox
 from support.rigs import RIGS
-from support.runs import ASK, DONE, FIX, LOCAL, by_step, feature_step, host_for, outputs, put, run
+from support.runs import ASK, DONE, FIX, LOCAL, by_step, host_for, host_in, outputs, run
 
 pytestmark = pytest.mark.hosts
 
@@ -52,9 +55,8 @@ def test_a_refused_login_is_not_failed_work(name, box, tmp_path):
     assert "Log in with" in ended["reason"]
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"])
-def test_a_feature_goes_through_every_role(name, box, tmp_path):
-    host = host_for(name, box, tmp_path)
+def test_a_feature_goes_through_every_role(box, tmp_path):
+    host = host_for("codex", box, tmp_path)
 
     ended = run(host, ASK, "--tier", "2", "--approve", "clarify,design,plan,go", script=by_step(host))
 
@@ -68,19 +70,26 @@ def test_a_feature_goes_through_every_role(name, box, tmp_path):
     assert "# Review of" in seen and "Read-only file system" in seen
 
 
-def test_frontend_and_backend_work_side_by_side(box, tmp_path):
-    lanes = '[lanes.frontend]\nwrite = ["view.py"]\n[lanes.backend]\nwrite = ["calc.py"]\n'
-    host = host_for("claude", box, tmp_path, LOCAL + lanes, {"view.py": "LABEL = 'half'\n"})
+def test_a_page_is_built_tried_and_checked_in_the_sandbox(tmp_path):
+    project = Sandbox(example_repository(tmp_path).root, create=False)
+    project.commit({".dev-workflows.toml": project.read(".dev-workflows.toml") + LOCAL})
+    host, moves = host_in("claude", project.root, tmp_path), journey.journey(has_browser=True)
+    change = next(place for place, move in enumerate(moves) if move.action == "asks for a change")
+    del moves[change : change + 3]  # that loop would start the browser three more times
+    script = by_step(
+        host, playing(moves, {"qa": "dw browse / --steps tests/browser/python.steps", "backend": "ls .."})
+    )
 
-    def steps(prompt, root):
-        command, last_words = feature_step(prompt, root)
-        if "You are the frontend. " in prompt:
-            return put("view.py", "LABEL = 'exact half'\n") + "; ls ..", report("view.py")
-        return command and re.sub("Files: `calc.py`", "Files: `view.py`, `calc.py`", command), last_words
+    ended = run(host, journey.ASK, "--tier", "2", "--approve", "clarify,design,plan,go", script=script)
 
-    ended = run(host, ASK, "--tier", "2", "--approve", "clarify,design,plan,go", script=by_step(host, steps))
-
-    assert ended["ending"] == "committed", ended
-    assert "frontend replied" in ended["progress"] and "backend replied" in ended["progress"]
-    assert "exact half" in box.git("show", f"{ended['branch']}:view.py")
-    assert "frontend" in ended["model"].results()  # and no other folder beside its own
+    assert (ended["ending"], ended["sandboxed"]) == ("committed", True), ended
+    shown = ended["progress"]
+    steps = "ux,U1 red,U1 green,U1 green,U1 refactor,U1 audit,qa,repair,qa,design-check,docs,change,review"
+    assert steps in ",".join(re.findall(r"\n\n(.+)", shown))
+    assert shown.count("frontend replied") == 2  # not again when only the backend is sent back
+    assert "open: D1" in shown and "browser pass" in shown and "denied" not in shown
+    assert "FAIL   5  expect no errors" in outputs(ended["model"])  # QA's own click
+    assert "backend" in ended["model"].results()  # and no other folder beside its own
+    picture = f"{ended['branch']}:docs/qa/evidence/{journey.ITEM}/page-1/screenshot.png"
+    assert project.repo.git_bytes("show", picture).startswith(b"\x89PNG")
+    assert "which Python it runs" in project.git("show", f"{ended['branch']}:README.md")

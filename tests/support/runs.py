@@ -24,8 +24,11 @@ LOCAL = '\n[models.roles.default]\nbilling_mode = "local"\n'
 
 
 def host_for(name, box, folder, more=LOCAL, files=None):
-    calculator(box, more, files)
-    host = RIGS[name](folder / "host", box.root)
+    return host_in(name, calculator(box, more, files).root, folder)
+
+
+def host_in(name, root, folder):
+    host = RIGS[name](folder / "host", root)
     tools = [os.path.dirname(program) for program in (sys.executable, shutil.which("bwrap"))]
     host.env["PATH"] = os.pathsep.join([host.env["PATH"], *tools])
     host.env |= {"CLAUDE_CODE_MAX_RETRIES": "0", "DW_TRACEBACK": "1"}
@@ -44,7 +47,7 @@ def worktree_of(host):
 
 def by_step(host, steps=None):
     """A script for a whole feature. `steps` is a function like `feature_step`."""
-    make, lock = host.model, threading.Lock()
+    make, lock, planned = host.model, threading.Lock(), {}
 
     def model_for_many(script):  # reviewers ask side by side
         model = make(script)
@@ -59,8 +62,9 @@ def by_step(host, steps=None):
 
     def reply(request):
         prompt = text_of(request["messages"][0])
-        command, last_words = (steps or feature_step)(prompt, worktree_of(host))
-        has_acted = any(message["role"] == "assistant" for message in request["messages"])
+        if not (has_acted := any(message["role"] == "assistant" for message in request["messages"])):
+            planned[prompt] = (steps or feature_step)(prompt, worktree_of(host))
+        command, last_words = planned[prompt]
         return shell(command) if command and not has_acted else say(last_words)
 
     host.model = model_for_many

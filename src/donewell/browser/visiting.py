@@ -12,7 +12,7 @@ from pathlib import Path
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from donewell.browser.acting import HEIGHT, LOAD_SECONDS, STEP_SECONDS, Actor, Unmet
-from donewell.browser.model import WIDTHS, Screenshot, StepResult, Unavailable, Visit
+from donewell.browser.model import SITE_VARIABLE, WIDTHS, Screenshot, StepResult, Unavailable, Visit
 from donewell.browser.steps import Step
 from donewell.browser.trips import Journey
 from donewell.browser.watching import Watch, overflow, violations
@@ -58,10 +58,12 @@ async def _launch(playwright: Playwright, program: str) -> Browser:
     environment: dict[str, str | float | bool] = {**os.environ}
     if len(os.environ.get("TMPDIR", "")) > 50:  # it makes a socket there, whose path may have only 103 bytes
         del environment["TMPDIR"]
-    launch = partial(playwright.chromium.launch, executable_path=program, env=environment)
+    # An agent in the sandbox then sees a page as the gate does, and the browser's own calls home go nowhere.
+    flags = ["--no-proxy-server"] if SITE_VARIABLE in os.environ else []
+    launch = partial(playwright.chromium.launch, executable_path=program, env=environment, args=flags)
     if _has_one_process():
         environment["MAC_CHROMIUM_TMPDIR"] = os.environ.get("TMPDIR", "")  # it does not read TMPDIR there
-        return await launch(args=["--single-process"])
+        return await launch(args=[*flags, "--single-process"])
     if os.name == "nt" or os.geteuid():
         try:
             return await launch(chromium_sandbox=True)

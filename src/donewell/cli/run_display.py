@@ -13,6 +13,7 @@ import msgspec
 
 from donewell.cli.progress import gate_display
 from donewell.cli.spending import clear
+from donewell.flow.items import current_item
 from donewell.flow.presence import at_terminal
 from donewell.flow.steps import Step
 from donewell.flow.work import Progress
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from rich.live import Live
     from rich.text import Text
 
-_FOR_THE_AGENT = re.compile(r"\btell (the person|them)\b|^Put this to the person", re.IGNORECASE)
+_FOR_THE_AGENT = re.compile(r"\btell (the person|them)\b|^Put this to the person|`dw done -m`", re.IGNORECASE)
 
 
 class RunDisplay:
@@ -45,6 +46,7 @@ class RunDisplay:
         self._live: Live | None = None
         self._lock = threading.RLock()
         self._asked: Step | None = None
+        self._tier: int | None = None
 
     def __enter__(self) -> "RunDisplay":
         walls = "with no sandbox" if self.choices.no_sandbox else "in the sandbox"
@@ -55,7 +57,11 @@ class RunDisplay:
         self._end_live()
 
     def begins(self, step: Step) -> None:
-        self._say(f"\n{' '.join(filter(None, [step.unit, step.step]))} (tier {step.tier})")
+        unit = f"{step.unit} " if re.fullmatch(r"U\d+", step.unit or "") else ""  # "QA qa" says it twice
+        tier, self._tier = f" (tier {step.tier})" * (step.tier != self._tier), step.tier
+        self._say(f"\n{unit}{step.step}{tier}")
+        if step.step == "repair" and (item := current_item(self.run.worktree)) and item.build:
+            self._say(f"  open: {_one_line(item.build.found.text)}")
 
     def working(self, speaker: str, reading: Reading) -> None:
         with self._lock:
@@ -90,7 +96,8 @@ class RunDisplay:
             for found in report.blocking[:3]:
                 self._say(f"    {found.anchor} {_one_line(found.message)}")
         elif progress.exit_code and not progress.remark and progress.step.actor == "agent":
-            self._say(f"  sent back: {_one_line(progress.step.brief)}")
+            why = progress.step.brief.partition("\n\n")[0]
+            self._say(f"  sent back: {_one_line(why)}")
         if progress.remark:
             self._say(f"  {progress.remark}")
 

@@ -27,8 +27,11 @@ _BUILD_OUTPUT |= {".next", ".nuxt", ".output", ".turbo", ".cache", ".nox", ".cla
 
 
 @contextmanager
-def scratch_tree(repo: Repo, tree: str, owner: str) -> Iterator[Repo]:
-    """A repository whose only commit is `tree`. Each `owner`, a check, has a folder to itself."""
+def scratch_tree(repo: Repo, tree: str, owner: str, *, from_git_alone: bool = False) -> Iterator[Repo]:
+    """A repository whose only commit is `tree`. Each `owner`, a check, has a folder to itself.
+
+    `from_git_alone` leaves out what the working tree would supply: ignored files and submodules.
+    """
     trees = store.user_folder("cache") / "trees"
     trees.mkdir(parents=True, exist_ok=True, mode=0o700)  # copies of ignored files may hold secrets
     home = trees / digest(repo.git_dir, owner)[:12]
@@ -39,7 +42,7 @@ def scratch_tree(repo: Repo, tree: str, owner: str) -> Iterator[Repo]:
             _remove_unused(trees)
             shutil.rmtree(home, ignore_errors=True)
         ready.unlink(missing_ok=True)
-        scratch = _lay_out(repo, tree, root)
+        scratch = _lay_out(repo, tree, root, from_git_alone)
         ready.touch()
         yield scratch
 
@@ -83,7 +86,7 @@ def bytecode_folder() -> Path:
     return store.user_folder("cache") / "bytecode"
 
 
-def _lay_out(repo: Repo, tree: str, root: Path) -> Repo:
+def _lay_out(repo: Repo, tree: str, root: Path, from_git_alone: bool = False) -> Repo:
     git_dir = root / ".git"
     scratch = Repo(str(root), str(git_dir), str(git_dir))
     if not (git_dir / "HEAD").exists():
@@ -108,6 +111,8 @@ def _lay_out(repo: Repo, tree: str, root: Path) -> Repo:
     )
     after = _files(scratch)
     drop_bytecode(str(root), [row.partition("\t")[2] for row in after - before] if before else [])
+    if from_git_alone:
+        return scratch
     for row in after:
         if row.startswith("160000"):
             _lay_out_submodule(repo, root, path=row.partition("\t")[2], commit=row.split(" ")[1])

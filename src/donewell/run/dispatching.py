@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from donewell.flow.build.workplaces import open_workplace, work_in
 from donewell.flow.gating import request_for
 from donewell.flow.item import Item
 from donewell.flow.replying import brief_for_role
@@ -50,7 +51,8 @@ class Dispatcher:
 
     def replies(self, step: Step, item: Item, seconds: float, refusal: str) -> dict[Speaker, str]:
         """Raises `Stop` if one of them cannot be had."""
-        speakers = [Speaker(role, lens) for role in step.roles or [""] for lens in step.lenses or [""]]
+        roles = _roles_to_call(step, item, refusal)
+        speakers = [Speaker(role, lens) for role in roles or [""] for lens in step.lenses or [""]]
         occasions = {speaker: f"{item.version} {step.step} {speaker.name}" for speaker in speakers}
         waiting = self.run.waiting_replies()
         missing = [speaker for speaker in speakers if occasions[speaker] not in waiting]
@@ -60,11 +62,13 @@ class Dispatcher:
         for number, speaker in enumerate(missing, len(ledger.book().entries) + 1):
             model_role = speaker.role or ("implementer" if item.stage == "change" else "planner")
             call = self._cleared(ledger, f"{number:03}-{step.step}-{speaker.name}", model_role)
+            place = self._place(speaker, step)
             if speaker.role:
-                prompt = prompts.for_a_role(speaker.role, briefs[speaker.role], speaker.lens, refusal)
+                begun = work_in(place).paths if step.roles[1:] else []
+                prompt = prompts.for_a_role(speaker.role, briefs[speaker.role], speaker.lens, refusal, begun)
             else:
                 prompt = prompts.for_the_agent(step, item, refusal)
-            place, task = self._place(speaker, step), self._task(prompt, speaker, seconds)
+            task = self._task(prompt, speaker, seconds)
             watch = partial(self.front.working, speaker.name)
             send = partial(call_host, place, task, ledger, call, watch=watch, cancel=cancel)
             jobs.append(partial(self._recorded, send, call, speaker, occasions[speaker]))
@@ -95,8 +99,6 @@ class Dispatcher:
         worktree = self.run.worktree
         if not step.roles[1:]:
             return worktree
-        from donewell.flow.build.workplaces import open_workplace
-
         place = open_workplace(worktree, speaker.role)
         if outer := confinement_of(worktree):
             confine(
@@ -145,6 +147,12 @@ class Dispatcher:
         paused = self._ledger(1).paused()
         more = (denied if is_near else "") + (f"\nAlso, {paused}" if paused else "")
         return Stop(answer.failure, reasons[answer.failure] + said + more)
+
+
+def _roles_to_call(step: Step, item: Item, refusal: str) -> list[str]:
+    """When one of two was sent back, the other's work stands, and is not paid for again."""
+    sent_back = [role for role in step.roles if item.note.startswith((f"The {role}:", f"The {role} edited"))]
+    return sent_back if sent_back and not refusal else step.roles
 
 
 def out_of_time(choices: Choices) -> str:

@@ -70,6 +70,7 @@ class _Driver:
         self.deadline = time.monotonic() + 60 * self.choices.minutes
         self.refusal = ""  # of the last `done`, if the item did not move
         self.idle_calls = 0
+        self.has_outlined = False
 
     def go_on(self) -> Stop:
         record = self.run.record
@@ -112,6 +113,11 @@ class _Driver:
     def _with_the_host(self, step: Step, item: Item) -> Progress:
         if (seconds := self.deadline - time.monotonic()) <= 0:
             raise Stop("time", out_of_time(self.choices))
+        if item.tier >= 2 and not item.build and not self.has_outlined:
+            from donewell.run.outlines import outline_ahead
+
+            outline_ahead(self.repo)
+            self.has_outlined = True
         replies = self.dispatcher.replies(step, item, seconds, self.refusal)
         self._restore([path for reply in replies.values() for path in prompts.paths_to_restore(reply)])
         if step.role:

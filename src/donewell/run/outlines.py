@@ -1,63 +1,95 @@
 """The test-writer's copy of the worktree, in which a source file holds only its signatures."""
 
-import os
 import shutil
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
+from donewell import __version__
 from donewell.gate.scratch import scratch_tree
 from donewell.gate.syntax import READERS
-from donewell.gate.syntax.signatures import signatures_in
+from donewell.gate.syntax.signatures import signatures_of
 from donewell.project import store
-from donewell.project.change import Change, Entry
+from donewell.project.change import MAX_TEXT_BYTES, Change, Entry, decode
+from donewell.project.errors import DwError
 from donewell.project.kinds import kind_of, language_of
 from donewell.project.repo import Repo
 from donewell.project.snapshot import take_snapshot
-from donewell.project.trees import edit_tree, keep
+from donewell.project.trees import edit_tree, keep_all
 
-_REF = "outlines"
+_NAME = "outlines"
+_FILES_AT_ONCE = 1_000
 
 
-class _Known(msgspec.Struct):
-    tree: str = ""  # which holds every outline below, and is kept under a ref
-    outlines: dict[str, str] = {}  # the blob of each, by that of its source
+class _Last(msgspec.Struct):
+    """The last tree that was outlined, and its outline. A ref keeps both."""
+
+    engine: str
+    source: str
+    outline: str
 
 
 @contextmanager
 def outline_of(repo: Repo) -> Iterator[Repo]:
     """What is written there comes back to the worktree, except for edits to the outlines themselves."""
-    tree, outlined = _outlined(repo, take_snapshot(repo).tree)
-    with scratch_tree(repo, tree, "outlines") as copy:
+    tree = _outlined(repo, take_snapshot(repo).tree)
+    with scratch_tree(repo, tree, _NAME) as copy:
         yield copy
-        for path in Change(copy, tree, take_snapshot(copy).tree, renames=False).paths:
-            if path not in outlined:
-                _bring_back(Path(copy.root, path), Path(repo.root, path))
+        for file in Change(copy, tree, take_snapshot(copy).tree, renames=False).files:
+            if not (file.old and _has_an_outline(file.old)):
+                _bring_back(Path(copy.root, file.path), Path(repo.root, file.path))
 
 
-def _outlined(repo: Repo, tree: str) -> tuple[str, set[str]]:
-    """As a git tree, so that the next copy rewrites only the files that differ."""
-    memory = repo.shared_state("outlines.json")
-    known = store.load(memory, _Known) or _Known()
-    blobs = known.outlines if known.tree == repo.resolve(f"refs/donewell/{_REF}") else {}
-    sources = list(_sources(repo, tree))
-    new = {entry.blob: entry.path for entry in sources if entry.blob not in blobs}
-    texts = [f"{signatures_in(os.path.join(repo.root, path))}\n" for path in new.values()]
-    blobs |= zip(new, _store_all(repo, texts), strict=True)
-    outlined = edit_tree(repo, tree, {e.path: Entry(e.path, e.mode, blobs[e.blob]) for e in sources})
-    keep(repo, _REF, outlined)
-    store.save(memory, _Known(outlined, {entry.blob: blobs[entry.blob] for entry in sources}))
-    return outlined, {entry.path for entry in sources}
+def outline_ahead(repo: Repo) -> None:
+    """The first copy of a large project takes seconds, so it is made while an agent is still planning.
+
+    That agent is writing in the worktree, so only the last commit is read.
+    """
+
+    def lay_out() -> None:
+        with suppress(DwError, OSError):  # the test-writer's own call meets it again, and reports it
+            tree = _outlined(repo, repo.tree_of("HEAD"))
+            with scratch_tree(repo, tree, _NAME, from_git_alone=True):
+                pass
+
+    threading.Thread(target=lay_out).start()
 
 
-def _sources(repo: Repo, tree: str) -> Iterator[Entry]:
-    for row in repo.git_list("ls-tree", "-r", "-z", tree):
-        facts, _, path = row.partition("\t")
-        mode, _, blob = facts.split(" ")
-        if mode.startswith("100") and language_of(path) in READERS and kind_of(path) == "source":
-            yield Entry(path, mode, blob)
+def _outlined(repo: Repo, tree: str) -> str:
+    """As a git tree. Only the files that differ from the last time are read, and later written."""
+    memory = repo.shared_state(f"{_NAME}.json")
+    with store.locked(f"{memory}.lock", seconds=3600):
+        last = store.load(memory, _Last)
+        if (
+            not last
+            or last.engine != __version__
+            or not repo.resolve(f"refs/donewell/{_NAME}:{last.outline}")
+        ):
+            last = _Last(__version__, repo.empty_tree(), repo.empty_tree())
+        if last.source == tree:
+            return last.outline
+        edits = {file.path: file.new for file in Change(repo, last.source, tree, renames=False).files}
+        sources = [entry for entry in edits.values() if entry and _has_an_outline(entry)]
+        blobs = _store_all(repo, list(_signatures(repo, sources)))
+        edits |= {entry.path: entry._replace(blob=blob) for entry, blob in zip(sources, blobs, strict=True)}
+        outline = edit_tree(repo, last.outline, edits)
+        keep_all(repo, _NAME, [tree, outline])
+        store.save(memory, _Last(__version__, tree, outline))
+        return outline
+
+
+def _has_an_outline(entry: Entry) -> bool:
+    return entry.is_file and language_of(entry.path) in READERS and kind_of(entry.path) == "source"
+
+
+def _signatures(repo: Repo, sources: list[Entry]) -> Iterator[str]:
+    for start in range(0, len(sources), _FILES_AT_ONCE):
+        some = sources[start : start + _FILES_AT_ONCE]
+        for entry, content in zip(some, repo.read_blobs([entry.blob for entry in some]), strict=True):
+            yield signatures_of(entry.path, decode((content or b"")[:MAX_TEXT_BYTES])) + "\n"
 
 
 def _store_all(repo: Repo, texts: list[str]) -> list[str]:

@@ -57,13 +57,15 @@ def for_the_agent(step: Step, item: Item, refusal: str) -> str:
     return _joined(_SETTING, *known, f"Step: {step.step}", step.brief, _again(refusal), _ENDINGS)
 
 
-def for_a_role(role: str, brief: str, lens: str, refusal: str) -> str:
+def for_a_role(role: str, brief: str, lens: str, refusal: str, begun: list[str]) -> str:
+    """`begun` are the files that the role's report must list, though an earlier process wrote them."""
     text = Path(kit.__file__).with_name("roles").joinpath(f"{role}.md").read_text(encoding="utf-8")
     return _joined(
         text.split("\n---\n", 1)[1].strip(),
         _SETTING,
         f"Lens: {lens}\n{kit.lens_text(lens) if lens in kit.lens_names() else ''}" if lens else "",
         _again(refusal),
+        f"An earlier try changed {', '.join(begun)}. List them in your report too." if begun else "",
         brief,
         _OUTLINES if role == "test-writer" else "",
         _RESTORING if "dw restore" in brief else "",

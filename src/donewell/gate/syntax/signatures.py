@@ -19,7 +19,10 @@ def signatures_in(path: str, *, with_docs: bool = True) -> str:
             f"signatures are read from Python, JavaScript, TypeScript, Go and Rust, and not {path}."
         )
     with open(path, "rb") as source:
-        text = decode(source.read(MAX_TEXT_BYTES))
+        return signatures_of(path, decode(source.read(MAX_TEXT_BYTES)), with_docs=with_docs)
+
+
+def signatures_of(path: str, text: str, *, with_docs: bool = True) -> str:
     if not (file := read_syntax(path, text)):
         return ""
     outermost = nodes.walk(file.root, lambda node: node.type not in nodes.FUNCTIONS and not _is_long(node))
