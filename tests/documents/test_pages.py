@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from donewell.documents.html import preview, to_html, to_markdown
+from donewell.documents.html.converting import preview, to_html, to_markdown
 from donewell.documents.html.render import render_page
 from donewell.documents.html.shell import Link, page
 from donewell.documents.html.svg import clean_svg

@@ -185,7 +185,7 @@ def _record_draft(repo: Repo, item: Item, own: list[Document], notices: str) -> 
     documents = {document.path: document.digest for document in own}
     is_last_word = item.stage != "spec" or "plan" not in item.stages
     if item.started.output == "html" and is_last_word:
-        from donewell.documents.html import to_html
+        from donewell.documents.html.converting import to_html
 
         pages = [doc.path for doc in own if doc.kind in ("brainstorm", "plan") and not is_page(doc.path)]
         documents = {

@@ -6,7 +6,6 @@ from donewell.flow import events
 from donewell.flow.item import Item
 from donewell.flow.items import record
 from donewell.flow.stages import WRITABLE
-from donewell.gate.engine import run_gate
 from donewell.gate.subject import Request
 from donewell.project.base import Base
 from donewell.project.change import Change
@@ -37,6 +36,8 @@ def tree_to_commit(
 
 def persons_files_needed(repo: Repo, item: Item, tree: str) -> list[str]:
     """The gate judged the change on top of the person's work. The commit must also stand without it."""
+    from donewell.gate.engine import run_gate
+
     head = repo.tree_of(repo.resolve("HEAD"))
     _, entangled = tree_to_commit(repo, item, tree, head, [])
     alone, _ = tree_to_commit(repo, item, tree, head, entangled)

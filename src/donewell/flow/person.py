@@ -4,7 +4,6 @@ import os
 from contextlib import suppress
 
 from donewell.flow import answers, events
-from donewell.flow.gating import request_for
 from donewell.flow.item import Item
 from donewell.flow.items import current_item, one_at_a_time, open_item, paused_items, record, working_on
 from donewell.flow.ownership import credit_to_person
@@ -254,6 +253,8 @@ def _why_no_go(item: Item | None, step: str) -> str:
 
 
 def _unapproved_policy(repo: Repo) -> Policy | None:
+    from donewell.flow.gating import request_for
+
     snapshot = take_snapshot(repo)
     proposed = policy_of(repo, snapshot.tree)
     base = choose_base(repo, snapshot, pinned=request_for(repo, "").pinned_base)

@@ -11,7 +11,7 @@ from donewell import kit
 from donewell.guard.host import TAKES_TYPED_APPROVAL, settings_folder
 from donewell.guard.host_words import in_words_of
 from donewell.hosts import runtime
-from donewell.project.config import CONFIG_NAME, parse_config
+from donewell.project.config import CONFIG_NAME
 from donewell.project.errors import DwError
 from donewell.project.models_config import ModelSettings
 from donewell.project.role_models import for_subagent
@@ -67,6 +67,8 @@ def roles(host: str, folder: Path) -> list[Role]:
 
 def _model_settings(host: str, folder: Path) -> ModelSettings:
     """Only a project's own copy of the roles can follow its config."""
+    from donewell.project.config import parse_config
+
     if folder == Path(settings_folder(host, str(folder.parent))):
         with suppress(OSError, DwError):  # a faulty config is reported by every other command
             return parse_config((folder.parent / CONFIG_NAME).read_text("utf-8-sig", "replace")).models

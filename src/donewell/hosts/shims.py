@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 from donewell.guard.host import TAKES_TYPED_APPROVAL
@@ -48,6 +47,8 @@ def hooks_of(host: str) -> list[InstalledHook]:
 
 def probe(command: list[str], project: Path, fix: str) -> Diagnosis:
     """Start the host with a command that calls no model. Its shim, if loaded, calls the `probe` hook."""
+    import tempfile
+
     if not (program := shutil.which(command[0])):
         message = f"`{command[0]}` is not on PATH, so nothing shows that it loads the hooks"
         return Diagnosis("loading", "notice", message, "Run `dw doctor` where it is.")

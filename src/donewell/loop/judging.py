@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import msgspec
 
-from donewell.gate.engine import run_gate
 from donewell.gate.subject import Request
 from donewell.gate.verdict import Report, Row, Verdict
 from donewell.gate.waivers import REQUESTS_NAME
@@ -56,6 +55,8 @@ def judge(
     cancel: threading.Event | None = None,
 ) -> Judged:
     """Always against the run's base, so that nothing can be given up in two small steps."""
+    from donewell.gate.engine import run_gate
+
     repo, folder = places.repo, config_path.rpartition("/")[0]
     change = Change(repo, repo.tree_of(base), repo.tree_of(commit))
     if touched := [path for path in change.paths if path == config_path or _is_protected(path, folder, loop)]:

@@ -9,15 +9,12 @@ from pathlib import Path
 
 import msgspec
 
-from donewell.flow.worktrees import add_worktree
 from donewell.project.change import Change
 from donewell.project.errors import DwError
 from donewell.project.repo import ENGINE_IDENTITY, Repo
 from donewell.project.snapshot import take_snapshot
 from donewell.project.trees import edit_tree
 from donewell.sandbox.access import is_inside
-from donewell.sandbox.checkouts import confine
-from donewell.sandbox.running import choose_sandbox
 
 _ONE_AT_A_TIME = threading.Lock()  # git fails when it meets a worktree that is half made
 
@@ -42,6 +39,8 @@ class Places:
     """`folder` holds nothing but these worktrees."""
 
     def __init__(self, repo: Repo, folder: Path, reach: Reach) -> None:
+        from donewell.sandbox.running import choose_sandbox
+
         self.repo, self.folder, self.reach = repo, folder, reach
         try:
             self.kind = choose_sandbox()
@@ -50,6 +49,9 @@ class Places:
 
     @contextmanager
     def fresh(self, commit: str) -> Iterator[Repo]:
+        from donewell.flow.worktrees import add_worktree
+        from donewell.sandbox.checkouts import confine
+
         root = self.folder / f"dw-{os.urandom(6).hex()}"
         try:
             with _ONE_AT_A_TIME:

@@ -4,7 +4,6 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
@@ -161,6 +160,8 @@ def with_model(config: Config, role: str, model: str | None) -> Config:
 
 def side_by_side(works: Sequence[Callable[[], T]], width: int, cancel: threading.Event) -> list[T]:
     """One that fails lets those under way finish. An interrupt sets `cancel`, which ends them."""
+    from concurrent.futures import ThreadPoolExecutor, as_completed
+
     with ThreadPoolExecutor(width) as pool:
         futures = [pool.submit(work) for work in works]
         try:

@@ -1,13 +1,14 @@
 """The difference between two trees, file by file and line by line."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from donewell.project.kinds import Kind, kind_of, language_of
 from donewell.project.repo import Repo
 
 MAX_TEXT_BYTES = 2_000_000  # a larger file is treated like a binary one: changed, but not read
+_HASH = re.compile("[0-9a-f]{40,64}")
 _HUNK_OR_FILE = re.compile(
     rb"^(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)", re.MULTILINE
 )
@@ -80,7 +81,8 @@ class Change:
         if self.base == self.tree:
             return []
         files = []
-        fields = iter(self.repo.git_list("diff-tree", "-z", *self._options))
+        are_hashes = _HASH.fullmatch(self.base) and _HASH.fullmatch(self.tree)
+        fields = iter((_differences_once if are_hashes else _differences)(self.repo, *self._options))
         for header in fields:
             old_mode, new_mode, old_blob, new_blob, status = header[1:].split(" ")
             old_path = next(fields)
@@ -131,6 +133,13 @@ class Change:
         paths = [path for path in paths if "\n" not in path]
         contents = self.repo.read_blobs([f"{tree}:{path}" for path in paths])
         return {path: decode(text) for path, text in zip(paths, contents, strict=True) if text is not None}
+
+
+def _differences(repo: Repo, *options: str) -> list[str]:
+    return repo.git_list("diff-tree", "-z", *options)
+
+
+_differences_once = lru_cache(maxsize=8)(_differences)  # one command often compares the same two trees again
 
 
 def decode(content: bytes) -> str:

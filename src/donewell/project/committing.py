@@ -16,13 +16,13 @@ def commit_tree(repo: Repo, tree: str, message: str, parent: str | None) -> str:
     if ran.returncode:
         said = (ran.stdout + ran.stderr).decode(errors="replace")
         return f"git refused the commit:\n{scrub(said).strip()[-1500:]}"
-    made = repo.git("rev-parse", "HEAD")
-    if repo.tree_of(made) == tree:
+    made, made_tree = repo.commit_and_tree("HEAD")
+    if made_tree == tree:
         return ""
     ref = keep(repo, "recovery/rewritten-by-hook", made)
     back = ["HEAD", parent] if parent else ["-d", "HEAD"]
     repo.git("update-ref", "-m", "dw: not what was approved", *back, made)
-    rewritten = listing(Change(repo, tree, repo.tree_of(made)).paths)
+    rewritten = listing(Change(repo, tree, made_tree).paths)
     return f"A git hook rewrote {rewritten}, which the person had not approved. That commit is now {ref}."
 
 

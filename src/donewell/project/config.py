@@ -1,7 +1,6 @@
 """Reads `.dev-workflows.toml` into typed values, and explains what is wrong with it."""
 
 import re
-import tomllib
 from typing import Annotated, Literal
 
 import msgspec
@@ -116,6 +115,8 @@ class Config(Table, frozen=True):
 
 def parse_config(text: str, source: str = CONFIG_NAME) -> Config:
     """`source` names the file in errors."""
+    import tomllib
+
     if len(text) > MAX_CONFIG_BYTES:
         raise DwError(f"{source} is larger than {MAX_CONFIG_BYTES:,} bytes, the limit for a config file.")
     try:

@@ -1,6 +1,5 @@
 """One shape for everything that Donewell has to say about a change."""
 
-import hashlib
 import json
 from typing import Literal
 
@@ -55,6 +54,8 @@ def finding(
 
 def digest(*parts: object) -> str:
     """A stable hash of plain values and structs."""
+    import hashlib
+
     return hashlib.sha256(json.dumps(msgspec.to_builtins(parts), sort_keys=True).encode()).hexdigest()[:32]
 
 

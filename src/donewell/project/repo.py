@@ -98,11 +98,12 @@ class Repo(Checkout):
         """The tree of a commit. None, the head of a repository without commits, has the empty tree."""
         if not commit:
             return self.empty_tree()
-        if commit in self.known_trees:
-            return self.known_trees[commit]
-        full_hash, tree = self.git("rev-parse", f"{commit}^{{}}", f"{commit}^{{tree}}").split()
-        self.known_trees[full_hash] = tree
-        return tree
+        return self.known_trees.get(commit) or self.commit_and_tree(commit)[1]
+
+    def commit_and_tree(self, revision: str) -> tuple[str, str]:
+        commit, tree = self.git("rev-parse", f"{revision}^{{}}", f"{revision}^{{tree}}").split()
+        self.known_trees[commit] = tree
+        return commit, tree
 
     def read_blobs(self, names: list[str]) -> list[bytes | None]:
         """The content of each object, or None where there is none, from one git process."""

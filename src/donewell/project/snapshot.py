@@ -80,7 +80,7 @@ def take_snapshot(repo: Repo) -> Snapshot:
             evidence.append(str(state.head))
             if state.identity != inner.tree_of(state.head):
                 snapshot.dirty_submodules[path] = state.identity
-    snapshot.tree = _tree(repo, unstaged, stand_in, evidence)
+    snapshot.tree = _tree(repo, snapshot.head, unstaged, stand_in, evidence)
     return snapshot
 
 
@@ -108,20 +108,25 @@ def _backlog_before(repo: Repo) -> str:
         return ""
 
 
-def _tree(repo: Repo, unstaged: list[str], stand_in: str, evidence: list[str]) -> str:
+def _tree(repo: Repo, head: str | None, unstaged: list[str], stand_in: str, evidence: list[str]) -> str:
     memo_path = repo.local_state("snapshot.json")
     memo = read_json(memo_path)
     if memo and memo["evidence"] == evidence and time.time() - memo["at"] < _MEMO_SECONDS:
         return str(memo["tree"])
+    is_clean = evidence == [head]
+    tree = repo.tree_of(head) if is_clean else _write_tree(repo, unstaged, stand_in)
+    write_json(memo_path, {"evidence": evidence, "tree": tree, "at": time.time()})
+    return tree
+
+
+def _write_tree(repo: Repo, unstaged: list[str], stand_in: str) -> str:
     with PrivateIndex(repo) as index:
         if unstaged:
             names = os.fsencode("\0".join(unstaged) + "\0")
             index.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=names)
         if stand_in:
             index.git("update-index", "--index-info", stdin=stand_in.encode())
-        tree = index.write_tree()
-    write_json(memo_path, {"evidence": evidence, "tree": tree, "at": time.time()})
-    return tree
+        return index.write_tree()
 
 
 def file_signature(path: str) -> str:

@@ -5,13 +5,15 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
 from donewell.project.errors import DwError
 from donewell.project.files import read_json, write_json
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 T = TypeVar("T")
 
@@ -33,7 +35,7 @@ def save(path: str, value: object) -> None:
     write_json(path, msgspec.to_builtins(value))
 
 
-def user_folder(kind: str) -> Path:
+def user_folder(kind: str) -> "Path":
     """Donewell's `cache` or `data` folder in the user's home."""
     import platformdirs
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import msgspec
 
-from donewell.browser.sandboxed import Site
 from donewell.guard.roles import READ_ONLY
 from donewell.guard.sensitive import looks_secret
 from donewell.hosts.unattended import load_headless
@@ -181,6 +180,8 @@ class _Session:
             read=[*self.task.read, *installation_of(invocation.arguments[0])],
             addresses=[*invocation.addresses, *self.task.addresses],
         )
+        from donewell.browser.sandboxed import Site
+
         site = Site(self.place.root, self.task.apps)
         caches = {"XDG_CACHE_HOME": self.cache, "BUN_RUNTIME_TRANSPILER_CACHE_PATH": f"{self.cache}/bun"}
         return self.confinement.run(

@@ -6,11 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from donewell.flow import worktrees
 from donewell.flow.checkouts import worktrees_of
-from donewell.flow.items import current_item
-from donewell.flow.work import checked_text
-from donewell.gate.subject import Request, Subject
 from donewell.project import journal, store
 from donewell.project.config import CONFIG_NAME
 from donewell.project.errors import DwError
@@ -68,6 +64,8 @@ class Run:
 
     @property
     def is_finished(self) -> bool:
+        from donewell.flow.items import current_item
+
         return bool((item := current_item(self.worktree)) and item.ending)
 
     def choose(self, choices: Choices) -> None:
@@ -105,6 +103,8 @@ class Run:
 def new_run(checkout: Repo, ask: str, choices: Choices, *, folder: str = "", tier: int = 0) -> Run:
     """Whatever would refuse it is looked at first, so that a refusal leaves no worktree."""
     from donewell.documents.creating import slug
+    from donewell.flow import worktrees
+    from donewell.flow.work import checked_text
 
     ask = checked_text(ask, "the ask")
     _check_what_is_committed(checkout, folder)
@@ -148,6 +148,8 @@ def _run_in(worktree: Repo) -> Run | None:
 
 
 def _check_what_is_committed(checkout: Repo, folder: str) -> None:
+    from donewell.gate.subject import Request, Subject
+
     owner = Subject(checkout, Request(folder=folder)).policy.owner(folder) or ""
     config = f"{owner}/{CONFIG_NAME}".removeprefix("/")
     is_ignored = not checkout.run("check-ignore", "--quiet", config).returncode  # then it is copied along

@@ -1,6 +1,5 @@
 """A full-text index of the learnings. It is only a cache: each use first compares it with the files."""
 
-import hashlib
 import json
 import math
 import os
@@ -93,6 +92,7 @@ def consult(repo: Repo, files: dict[str, str], question: Callable[[Index], T]) -
 
 
 def _consult_at(path: str, repo: Repo, files: dict[str, str], question: Callable[[Index], T]) -> T:
+    import hashlib
     import sqlite3
 
     fingerprint = hashlib.sha256(os.fsencode("\0".join([*files, *files.values()]))).hexdigest()

@@ -5,7 +5,6 @@ import configparser
 import fnmatch
 import json
 import posixpath
-import shutil
 import tomllib
 from collections.abc import Callable
 from functools import cache, cached_property
@@ -24,6 +23,8 @@ class Survey:
     """The files that git does not ignore, listed once."""
 
     def __init__(self, repo: Repo) -> None:
+        import shutil
+
         self.repo = repo
         untracked = repo.git_list("ls-files", "-z", "--others", "--exclude-standard")
         kept = [path for path in untracked if BYPRODUCTS.isdisjoint(path.split("/"))]
