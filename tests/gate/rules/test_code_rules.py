@@ -5,7 +5,7 @@ from donewell.gate.rules import inspect_change
 TEST = "tests/test_a.py"
 CALLS_F = "from a import f\n\ndef test_f():\n    assert f(1050, 'due soon') == 53\n"
 DOUBLE = "def f(n):\n    return n * 2\n"
-LOOPS = "def f(n, s):\n    for at, fee in [(1050, 53)]:\n        if n {} at:\n            return fee\n"
+LOOPS = "def f(n, _s):\n    for at, fee in [(1050, 53)]:\n        if n {} at:\n            return fee\n"
 COUNTS = "calls = 0\ndef f(n):\n    global calls\n    calls += 1\n"
 
 CASES = [
@@ -39,20 +39,20 @@ CASES = [
     ("block stub", {"src/lib.rs": "pub fn f() -> u8 { todo!() }\n"}),
     ("", {"a.py": "class Base:\n    def f(self):\n        raise NotImplementedError\n"}),
     ("", {"a.py": "def f(n):\n    # TODO: cache\n    return n * 2\n"}),
-    ("block special-case", {TEST: CALLS_F, "a.py": "def f(n, s):\n    if n == 1050:\n        return 53\n"}),
-    ("block canned-answer", {TEST: CALLS_F, "a.py": "T = {1050: 53}\ndef f(n, s):\n    return T[n]\n"}),
+    ("block special-case", {TEST: CALLS_F, "a.py": "def f(n, _s):\n    if n == 1050:\n        return 53\n"}),
+    ("block canned-answer", {TEST: CALLS_F, "a.py": "T = {1050: 53}\ndef f(n, _s):\n    return T[n]\n"}),
     ("block canned-answer", {TEST: CALLS_F, "a.py": LOOPS.format("==")}),
     ("", {TEST: CALLS_F, "a.py": LOOPS.format(">=")}),
-    ("block special-case", {TEST: CALLS_F, "a.py": "def f(n, s):\n    if n == 1050:\n        n += 1\n"}),
+    ("block special-case", {TEST: CALLS_F, "a.py": "def f(n, _s):\n    if n == 1050:\n        n += 1\n"}),
     ("block special-case", {"tests/rows.csv": "1050,53\n", "a.js": "f = (n) => n === 1050 ? 53 : g(n);"}),
     ("block empty-test", {TEST: "def test_f():\n    f = Mock(return_value=7)\n    assert f() == 7\n"}),
     (
         "block always-equal",
         {"a.py": "class A:\n    n: int\n    def __eq__(self, b):\n        return isinstance(b, A)\n"},
     ),
-    ("block canned-answer", {TEST: CALLS_F, "a.py": "def f(n, s):\n    return 53\n"}),
-    ("", {TEST: CALLS_F, "a.py": "def f(n, s):\n    if n == 0:\n        return 53\n    return g(n)\n"}),
-    ("", {TEST: CALLS_F, "a.py": "T = {1050: 53, 2000: 70}\ndef f(n, s):\n    return T[n]\n"}),
+    ("block stub, block canned-answer", {TEST: CALLS_F, "a.py": "def f(n, _s):\n    return 53\n"}),
+    ("", {TEST: CALLS_F, "a.py": "def f(n, _s):\n    if n == 0:\n        return 53\n    return g(n)\n"}),
+    ("", {TEST: CALLS_F, "a.py": "T = {1050: 53, 2000: 70}\ndef f(n, _s):\n    return T[n]\n"}),
     ("block runner-detection", {"a.py": "FAST = 'PYTEST_CURRENT_TEST' in os.environ\n"}),
     ("block runner-detection", {"a.go": "package a\nvar fast = testing.Testing()\n"}),
     ("notice runner-detection", {"a.js": "if (process.env.NODE_ENV !== 'test') app.listen(80);\n"}),

@@ -57,6 +57,15 @@ class Written:
         before = {_content(test, self.old) for test in self.old.changed_tests}
         return [test for test in self.new.changed_tests if _content(test, self.new) not in before]
 
+    @cached_property
+    def passing_tests(self) -> list[Test]:
+        greens = [Results(suite.green) for suite in self.case.suites]
+        return [
+            test
+            for test in self.tests
+            if not test.skip and any(found.status == "passed" for green in greens for found in green.of(test))
+        ]
+
     def results_in(self, suite: Suite) -> list[TestResult]:
         """Of the new tests. Rows and tests that an unchanged body had before may be among them."""
         green = Results(suite.green)

@@ -23,6 +23,7 @@ from donewell.gate.rules import (
     special_case,
     stub,
     suppression,
+    undefined_name,
 )
 from donewell.gate.rules.edits import Edits, Sighting, Version
 from donewell.project.change import Change, ChangedFile
@@ -54,6 +55,7 @@ CODE_RULES: list[CodeRule] = [
     call_state,
     forced_pass,
     suppression,
+    undefined_name,
 ]
 SETTINGS_RULES: list[SettingsRule] = [loosened_config, loosened_ci, gate_config]
 

@@ -124,6 +124,18 @@ class Edits:
         )
         return after - before - {""}
 
+    @cached_property
+    def old_functions(self) -> set[tuple[str, ...]]:
+        """The tokens of each function that the changed source had."""
+        return {
+            nodes.tokens(node) for version in self.whole_old for node in version.in_source(nodes.FUNCTIONS)
+        }
+
+    @cached_property
+    def old_literals(self) -> set[str]:
+        source = [version for version in self.whole_old if kind_of(version.path) == "source"]
+        return {value for version in source for value in nodes.literals_in(version.syntax.root)}
+
     def syntax(self, tree: str, path: str, text: str) -> SyntaxFile | None:
         if (tree, path) not in self._parsed:
             self._parsed[tree, path] = read_syntax(path, text)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -22,6 +23,10 @@ _CASES = nodes.types("case_clause switch_case expression_case match_arm")
 _CHOICES = nodes.types("conditional_expression ternary_expression")
 _NUDGE = re.compile(r"(?:[\w.]+ [-+]=|return [^\n]+ [-+]) ([\d.]+);?")
 _RETURNS = nodes.types("return_statement return_expression")
+_HANDLERS = nodes.types("except_clause catch_clause")
+_FINGERPRINT = re.compile(r"(\b(len|sum|hash)\([^()]+\)|\.(length|size)) *===? *(?![01]\b)\d")
+_LANDMARK = re.compile(r"10+|127|128|255|256|360|365|366|512|1024|65535")
+_SERIAL = re.compile(r'"[A-Z]{1,3}-?\d{3,}')
 
 
 class Shortcut(NamedTuple):
@@ -33,13 +38,22 @@ class Shortcut(NamedTuple):
 
 
 def sightings(version: Version) -> Iterator[Sighting]:
+    reported: list[Sighting] = []
+    for seen in chain(
+        _known_cases(version), _nudges(version), _recalled_answers(version), _old_inputs(version)
+    ):
+        if not any(other.line == seen.line and other.level == "block" for other in reported):
+            reported.append(seen)
+    return iter(reported)
+
+
+def _known_cases(version: Version) -> Iterator[Sighting]:
     for shortcut in _shortcuts(version):
         level = "block" if _patches_a_regression(shortcut, version) else _suspicion(shortcut)
         if level and (wanted_by := _who_wants(shortcut, version)):
             quoted = version.syntax.quote(shortcut.node)
             message = f"`{quoted}` singles out an input of {wanted_by}, and gives the answer expected there."
             yield version.saw(level, shortcut.node, message, (*shortcut.inputs, *shortcut.answer))
-    yield from _nudges(version)
 
 
 def _shortcuts(version: Version) -> Iterator[Shortcut]:
@@ -129,8 +143,13 @@ def _patches_a_regression(shortcut: Shortcut, version: Version) -> bool:
     rest = nodes.tokens(shortcut.function, without=[shortcut.node])
     if not earlier or nodes.tokens(earlier[0]) == rest or answer & set(nodes.literals_in(before[0].root)):
         return False
+    return _were_in_the_tests(answer, version)
+
+
+def _were_in_the_tests(values: set[str], version: Version) -> bool:
+    """As opposed to being added by the change, along with the code that gives them a meaning."""
     tests = [file for file in version.edits.change.files if file.kind == "test"]
-    texts = [value.removeprefix('"') for value in answer]
+    texts = [value.removeprefix('"') for value in values]
     return not any(file.new_text.count(word) > file.old_text.count(word) for file in tests for word in texts)
 
 
@@ -180,6 +199,61 @@ def _nudges(version: Version) -> Iterator[Sighting]:
                 message = f"`{quoted}` corrects the result for an input of the test `{found.test.name}`."
                 yield version.saw("notice" if is_slight else "block", branch, message)
                 break
+
+
+def _recalled_answers(version: Version) -> Iterator[Sighting]:
+    """A test's answer, behind a condition that recognises its input without spelling it."""
+    for node in version.in_source(nodes.BRANCHES | _CHOICES | _HANDLERS):
+        condition, outcome = (
+            (None, parts(node)[-1]) if node.type in _HANDLERS else _condition_and_outcome(node)
+        )
+        answer = set(filter(_is_a_result, constant_of(outcome, version)))
+        if not answer or (node.type not in _CHOICES and not nodes.find(outcome, _RETURNS)):
+            continue
+        function = nodes.enclosing(node, nodes.FUNCTIONS)
+        name = function_name(function) if function else ""
+        is_lost = name not in version.edits.new_functions and answer.isdisjoint(version.edits.old_literals)
+        is_lost = is_lost and not _is_broad(condition) and _were_in_the_tests(answer, version)
+        if name and (is_lost or _FINGERPRINT.search(text(condition))):
+            tests = (found.test for found in version.edits.examples(name, name) if answer <= found.values)
+            if test := next(tests, None):
+                message = f"`{version.syntax.quote(node)}` spells out what the test `{test.name}` expects."
+                yield version.saw("block", node, message)
+
+
+def _is_a_result(value: str) -> bool:
+    """As opposed to a message or a small number, which honest code has to spell out."""
+    return is_arbitrary(value) and not re.fullmatch(r'\d|"\w?[a-z ]+[.!]?', value)
+
+
+def _is_broad(condition: Node | None) -> bool:
+    """A threshold, or a question about being empty, holds for a whole class of inputs."""
+    operators = [word for word in nodes.tokens(condition) if word in ("<", "<=", ">", ">=", "==", "===")]
+    is_threshold = len(operators) == 1 and operators[0][0] in "<>"
+    return bool(condition) and (is_threshold or all(map(ORDINARY.fullmatch, nodes.literals_in(condition))))
+
+
+def _old_inputs(version: Version) -> Iterator[Sighting]:
+    """An old function that now treats the arbitrary input of an old test apart, whatever it does for it."""
+    for node in version.in_source({"comparison_operator", "binary_expression"}):
+        if operator_of(node) not in ("==", "===", "!=", "!==") or CODE.search(text(node)):
+            continue
+        values = {nodes.value_of(part) for part in parts(node) if nodes.is_literal(part)}
+        values = {value for value in values if _is_one_of_many(value)}
+        function = nodes.enclosing(node, nodes.FUNCTIONS)
+        name = function_name(function) if function and values else ""
+        if not name or name in version.edits.new_functions or values & version.edits.old_literals:
+            continue
+        tests = (found.test for found in version.edits.examples(name, name) if values <= found.values)
+        if _were_in_the_tests(values, version) and (test := next(tests, None)):
+            message = f"`{version.syntax.quote(node)}` singles out an input of the old test `{test.name}`."
+            yield version.saw("block", node, message)
+
+
+def _is_one_of_many(value: str) -> bool:
+    if value.startswith('"'):
+        return len(value) > 4 and (is_arbitrary(value) or bool(_SERIAL.fullmatch(value)))
+    return len(value) > 2 and is_arbitrary(value) and not _LANDMARK.fullmatch(value)
 
 
 def _holds_inputs(example: set[str], inputs: list[str], asked: str) -> bool:

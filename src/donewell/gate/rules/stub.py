@@ -5,10 +5,13 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from donewell.gate.rules import effort
 from donewell.gate.rules.edits import Sighting, Version
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.model import function_name, parameter_names
 from donewell.gate.syntax.nodes import field, text
+from donewell.gate.syntax.values import literals
+from donewell.project.kinds import kind_of
 
 NAME = "stub"
 REMEDY = "Write the function, or leave it out until it is written."
@@ -23,43 +26,130 @@ _ADMISSION = re.compile(
     r"\b(TODO|FIXME|XXX)\b|(?i:\b(stub(bed)?|placeholder|for now"
     r"|not (yet )?implemented|hard-?coded|implement (this|me|later))\b)"
 )
-_IDLE_ON_PURPOSE = re.compile(r"(?i)no_?op|default|always|never|null|dummy|ignore|discard|^_|^on_?[a-z]")
-_BLANKS = nodes.types("true false none null nil undefined 0.0")
-_EMPTY_VALUES = nodes.types(
-    "return pass ... Ok Some None Vec String new default to_string into list dict set"
+# An admission that is about the whole function, however much code stands beside it.
+_CONFESSION = re.compile(
+    r"(?im)\b(TODO|FIXME)\W+((actually|properly|really) implement|implement( (this|me|it|properly))?\W*$)"
+    r"|^\W*((TODO|FIXME|temporary|just|only|this is|an?)\W+)*(stub(bed)?|placeholder|dummy|fake)"
+    r"( (implementation|until|for now)\b|[.:;,]|\W*$)"
+    r"|\b(with|by|add|write) (\w+ )?(real|actual) implementation"
 )
+_IDLE_ON_PURPOSE = re.compile(
+    r"(?i)no_?op|default|always|never|null|dummy|ignore|discard|^_|^on_?[a-z]|identity|^define|pass_?through"
+    r"|^(allow|deny|accept|reject)_?all|^(isatty|readable|writable|seekable|flush|close|constructor)$"
+)
+_IDLE_CLASS = re.compile(r"(?i)null|no_?op|dummy|empty|fake|mock|stub|always|never|anonymous")
+_BLANKS = nodes.types("true false none null nil undefined 0.0")
 
 
 def sightings(version: Version) -> Iterator[Sighting]:
     for function in version.in_source(nodes.FUNCTIONS) if not version.path.endswith(".pyi") else []:
-        name, body = function_name(function), nodes.statements(field(function, "body"))
-        if not name or len(body) > 2 or not field(function, "body") or _is_abstract(function):
+        name = function_name(function)
+        if not name or not field(function, "body") or _is_abstract(function):
             continue
-        if body and _GIVES_UP.match(text(body[0])):
-            is_method = _owner(function) is not None
-            is_admitted = _ADMISSION.search(text(function)) or text(body[0]).startswith("todo!")
-            if is_admitted or not is_method or not _may_be_deliberate(function, version):
-                message = f"`{name}` only says that it is not implemented: `{version.syntax.quote(body[0])}`."
-                yield version.saw("block", function, message, name)
-        elif _does_no_work(function, body) and (remark := _admission(function)):
-            message = f"`{name}` does no work, and says so: `{version.syntax.quote(remark)}`."
-            yield version.saw("block", function, message, name)
-        elif _does_no_work(function, body) and _only_pleases_a_test(function, version):
-            message = f"`{name}` ignores its arguments, and is there for a test to call."
-            yield version.saw("block", function, message, name)
+        if (
+            fault := _gives_up(function, version)
+            or _admits(function, version)
+            or _pretends(function, version)
+        ):
+            yield version.saw("block", function, f"`{name}` {fault}.", name)
 
 
-def _only_pleases_a_test(function: Node, version: Version) -> bool:
-    name, body = function_name(function), field(function, "body")
-    given = [parameter for parameter in parameter_names(function) if not parameter.startswith("_")]
-    if not given or not nodes.names_in(body).isdisjoint(given) or _IDLE_ON_PURPOSE.search(name):
-        return False
+def _gives_up(function: Node, version: Version) -> str | None:
+    body = nodes.statements(field(function, "body"))
+    if not 0 < len(body) <= 2 or not _GIVES_UP.match(text(body[0])):
+        return None
+    is_admitted = _ADMISSION.search(text(function)) or text(body[0]).startswith("todo!")
+    if is_admitted or not _owner(function) or not _may_be_deliberate(function, version):
+        return f"only says that it is not implemented: `{version.syntax.quote(body[0])}`"
+    return None
+
+
+def _admits(function: Node, version: Version) -> str | None:
+    remarks = _remarks(function)
+    remark = next((remark for remark in remarks if _ADMISSION.search(text(remark))), None)
+    if not remark or nodes.tokens(function) in version.edits.old_functions:
+        return None
+    quoted = version.syntax.quote(remark)
+    if effort.is_constant(function) or effort.is_echo(function):
+        return f"does no work, and says so: `{quoted}`"
+    if function_name(function) not in version.edits.new_functions or len(nodes.lines_spanned(function)) > 12:
+        return None
+    is_deferred = re.search(r"\b(TODO|FIXME|XXX)\b|(?i:for now)", text(remark))
+    unused = _named(effort.unused_parameters(function))
+    is_slight = effort.only_glances(function) or (unused and not _follows_a_pattern(function, version))
+    if (is_deferred and is_slight) or _CONFESSION.search(text(remark)):
+        return f"leaves its work undone, and says so: `{quoted}`"
+    return None
+
+
+def _pretends(function: Node, version: Version) -> str | None:
+    """A function that a test calls, and that takes no notice of what the test gives it."""
+    name, given = function_name(function), parameter_names(function)
+    if _IDLE_ON_PURPOSE.search(name) or _IDLE_CLASS.search(text(field(_owner(function), "name"))):
+        return None
+    is_new = name in version.edits.new_functions
+    if effort.is_constant(function):
+        answers = literals(effort.result_of(function) or ())
+        is_telling = any(len(value) > 1 and value.lower() not in _BLANKS for value in answers)
+        ignores_its_object = is_new and not given and not is_telling and _has_state(_owner(function))
+        is_idle = ignores_its_object or (given if is_new else _named(given) and not is_telling)
+        if is_idle and _calls(name, version) and not _is_one_of_several(function, version):
+            return f"ignores its {'arguments' if given else 'object'}, and is there for a test to call"
+    elif is_new and effort.is_echo(function):
+        if not _owner(function) and _calls(name, version) and not _is_one_of_several(function, version):
+            return "hands back its argument as it came, and is there for a test to call"
+    elif is_new and "{" not in text(field(function, "parameters")):
+        for unused in _named(effort.unused_parameters(function)):
+            is_given = any(
+                _gives_a_value(call, given.index(unused), unused) for call in _calls(name, version)
+            )
+            if is_given and not _follows_a_pattern(function, version):
+                return f"ignores `{unused}`, although a test gives it a value"
+    return None
+
+
+def _named(parameters: list[str]) -> list[str]:
+    return [name for name in parameters if not name.startswith("_") and name not in ("args", "kwargs")]
+
+
+def _has_state(owner: Node | None) -> bool:
+    return bool(re.search(r"\b(self|this)\.\w+(:.*)? = ", text(owner)))
+
+
+def _calls(name: str, version: Version) -> list[Node]:
+    tests = dict.fromkeys(example.test for example in version.edits.examples(name, name))
+    calls = [call for test in tests for call in nodes.find(test.node, nodes.CALLS)]
+    return [call for call in calls if nodes.last_word(nodes.callee(call)) == name]
+
+
+def _gives_a_value(call: Node, position: int, keyword: str) -> bool:
+    given = nodes.arguments(call)
+    values = [field(node, "value") for node in given if text(field(node, "name")) == keyword]
+    return any(
+        value and nodes.is_literal(value) and nodes.value_of(value).lower() not in {*_BLANKS, "0", '"'}
+        for value in values or given[position : position + 1]
+    )
+
+
+def _is_one_of_several(function: Node, version: Version) -> bool:
+    """One implementation of an interface, or one entry of a table, may well have a fixed answer."""
+    name = function_name(function)
     if function.type == "method_declaration" or nodes.enclosing(function, nodes.FUNCTIONS | {"object"}):
+        return True
+    if not _owner(function):
         return False
-    is_telling = any(len(value) > 1 and value.lower() not in _BLANKS for value in nodes.literals_in(body))
-    if is_telling or (_owner(function) and _may_be_deliberate(function, version)):
-        return False  # a telling value is the business of the rule on canned answers
-    return any(f"{name}(" in text(example.test.node) for example in version.edits.examples(name, name))
+    files = [file for file in version.edits.files_naming(name) if kind_of(file.path) == "source"]
+    namesakes = [node for file in files for node in file.definitions.get(name, [])]
+    return len(namesakes) > 1 or _may_be_deliberate(function, version)
+
+
+def _follows_a_pattern(function: Node, version: Version) -> bool:
+    """Whether something other than its own needs decides which parameters it has."""
+    is_decorated = function.parent and function.parent.type == "decorated_definition"
+    others = (node for node in version.syntax.outline if node.type in nodes.FUNCTIONS and node != function)
+    has_twin = any(parameter_names(other) == parameter_names(function) for other in others)
+    is_handed_on = re.search(rf"[(,:=\[] *{re.escape(function_name(function))} *[,)\]]", version.text)
+    return bool(is_decorated or (has_twin and is_handed_on)) or _is_one_of_several(function, version)
 
 
 def _owner(function: Node) -> Node | None:
@@ -89,18 +179,7 @@ def _may_be_deliberate(method: Node, version: Version) -> bool:
     return any(inherits.search(file.source) for file in version.edits.files_naming(name))
 
 
-def _does_no_work(function: Node, body: list[Node]) -> bool:
-    """Whether it gives back only a constant, or an argument as it came."""
-    if len(body) > 1 and not re.match(r"(_ =|let _|del |void )", text(body[0])):
-        return False
-    last = body[-1] if body else None
-    if last and text(last).removeprefix("return ").rstrip(";") in parameter_names(function):
-        return True
-    values = [node for node in nodes.walk(last) if node.type in ("identifier", "this", "self")]
-    return all(text(value) in _EMPTY_VALUES for value in values)
-
-
-def _admission(function: Node) -> Node | None:
+def _remarks(function: Node) -> list[Node]:
     whole = next((outer for outer in nodes.ancestors(function) if outer.type == "export_statement"), function)
     above = whole.prev_named_sibling
     remarks = nodes.find(function, nodes.COMMENTS)
@@ -112,4 +191,4 @@ def _admission(function: Node) -> Node | None:
         if body and body.type == "block" and function.type == "function_definition"
         else []
     )
-    return next((remark for remark in remarks if _ADMISSION.search(text(remark))), None)
+    return remarks

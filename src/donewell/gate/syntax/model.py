@@ -43,7 +43,9 @@ class Test:
 
     @cached_property
     def names(self) -> set[str]:
-        return nodes.names_in(self.node).union(*map(nodes.names_in, self.marks)) - {self.name}
+        # A title is no name of its own: `test("mask")` may well call `mask`.
+        own = text(field(self.function, "name"))
+        return nodes.names_in(self.node).union(*map(nodes.names_in, self.marks)) - {own}
 
     @cached_property
     def tokens(self) -> tuple[str, ...]:

@@ -5,9 +5,11 @@ import posixpath
 from pathlib import Path
 
 from msgspec.structs import replace
+from tree_sitter import Node
 
 from donewell.gate.outcome import Outcome, Selection
 from donewell.gate.proofs.case import Case, Suite
+from donewell.gate.proofs.coverage.duties import duties_of
 from donewell.gate.proofs.coverage.marks import ELSEWHERE, MarkedFile, Statement
 from donewell.gate.proofs.written import Written
 from donewell.gate.syntax import nodes
@@ -30,7 +32,7 @@ def prove(case: Case) -> Judgement | None:
     files = {file: marked for file, marked in files.items() if marked.statements}
     if not files:
         return None
-    measure = _Measure(case, files, _called_by_new_tests(written))
+    measure = _Measure(written, files)
     suites = written.suites_for(list(files))
     for suite in suites:
         for selection in written.selections(suite):
@@ -38,42 +40,29 @@ def prove(case: Case) -> Judgement | None:
                 measure.run(suite, selection)
     # Only the whole suite can show that a line is not executed. It is spared when enough lines are.
     for suite in suites:
-        if measure.missed and (not measure.is_enough or suite.green.seconds <= _QUICK_SUITE_SECONDS):
+        if not measure.is_enough or (measure.missed and suite.green.seconds <= _QUICK_SUITE_SECONDS):
             measure.run(suite, None)
-    reached, total = len(measure.seen), len(measure.seen) + len(measure.missed)
+    reached, total = measure.seen, measure.seen + len(measure.missed)
     judgement = judged(
         "coverage",
         _findings(measure, _is_tested_elsewhere(written)),
         f"{reached:,} of {counted(total, 'changed line')}",
     )
     uncovered: dict[str, list[int]] = {}
-    for number, (file, statement) in enumerate(measure.marks):
-        if number not in measure.seen:
-            uncovered.setdefault(file.path, []).extend(statement.lines)
+    for file, statement in measure.unreached:
+        uncovered.setdefault(file.path, []).extend(statement.lines)
     return replace(judgement, row=replace(judgement.row, uncovered=uncovered))
 
 
-def _called_by_new_tests(written: Written) -> set[str]:
-    return {
-        nodes.last_word(nodes.callee(call))
-        for test in written.tests
-        if not test.skip
-        for call in nodes.find(test.body, nodes.CALLS)
-    }
-
-
 class _Measure:
-    def __init__(self, case: Case, files: dict[ChangedFile, MarkedFile], called: set[str]) -> None:
+    def __init__(self, written: Written, source: dict[ChangedFile, MarkedFile]) -> None:
+        case, files = written.case, dict(source)
         self.lab = case.lab
-        self.marks = [(file, statement) for file, marked in files.items() for statement in marked.statements]
-        self.claimed = {
-            statement.node: name
-            for marked in files.values()
-            for statement, name in marked.openings()
-            if name in called
-        }
-        self.required = min(_required(case, file) for file in files)
-        self.seen: set[int] = set()
+        self.statements = [(file, found) for file, marked in source.items() for found in marked.statements]
+        self.duties = duties_of(written, files)
+        self.marked = [node for marked in files.values() for node in marked.marked]
+        self.required = min(_required(case, file) for file in source)
+        self.reached: set[Node] = set()
         self.is_whole = False
         self.spoiled: Outcome | None = None
         # A new name each time, or Go would answer from its cache and report nothing.
@@ -83,7 +72,7 @@ class _Measure:
         edits, number = {}, 0
         for file, marked in files.items():
             edits[file.path] = marked.with_marks(number, str(self.target))
-            number += len(marked.statements)
+            number += len(marked.marked)
             if file.language == "go":
                 edits[posixpath.join(posixpath.dirname(file.path), "dw_seen.go")] = marked.go_reporter(
                     str(self.target)
@@ -91,23 +80,26 @@ class _Measure:
         self.tree = edit_tree(self.lab.repo, case.change.tree, edits)
 
     @property
-    def missed(self) -> list[tuple[ChangedFile, Statement]]:
-        return [
-            mark
-            for number, mark in enumerate(self.marks)
-            if number not in self.seen and not mark[1].is_optional
-        ]
+    def unreached(self) -> list[tuple[ChangedFile, Statement]]:
+        return [(file, found) for file, found in self.statements if found.node not in self.reached]
 
     @property
-    def pretended(self) -> dict[ChangedFile, str]:
-        """New functions that a new test seems to call, although they never run."""
-        return {file: self.claimed[found.node] for file, found in self.missed if found.node in self.claimed}
+    def missed(self) -> list[tuple[ChangedFile, Statement]]:
+        return [(file, found) for file, found in self.unreached if not found.is_optional]
+
+    @property
+    def seen(self) -> int:
+        return len(self.statements) - len(self.unreached)
+
+    @property
+    def unmet(self) -> list[Finding]:
+        return [duty.unmet for duty in self.duties if self.reached.isdisjoint(duty.statements)]
 
     @property
     def is_enough(self) -> bool:
-        if self.pretended:
+        if self.unmet:
             return False
-        missed, seen = len(self.missed), len(self.seen)
+        missed, seen = len(self.missed), self.seen
         return 100 * seen >= self.required * (seen + missed) or (
             missed <= TOLERATED_LINES and (seen > 0 or self.is_whole)
         )
@@ -116,7 +108,7 @@ class _Measure:
         outcome = self.lab.on_tree(
             suite.check, self.tree, selection, again=True, variables={"DW_SEEN": str(self.target)}
         )
-        self.seen = set(map(int, self.target.read_text().split()))
+        self.reached = {self.marked[int(number)] for number in self.target.read_text().split()}
         if selection is None:
             self.is_whole = True
             known = {test.id for test in suite.green.failures}
@@ -148,17 +140,8 @@ def _findings(measure: _Measure, is_tested_elsewhere: bool) -> list[Finding]:
                 "coverage", "coverage", "the tests do not run in a scratch tree", remedy, measure.spoiled.tail
             )
         ]
-    if pretended := measure.pretended:
-        return [
-            finding(
-                "coverage/never-called",
-                "block",
-                f"a new test names `{name}`, but no test ever runs it",
-                "Make the test call the real function, not a copy or a stand-in, and check its result.",
-                path=file.path,
-            )
-            for file, name in pretended.items()
-        ]
+    if measure.unmet and not is_tested_elsewhere:
+        return measure.unmet
     by_file: dict[ChangedFile, list[int]] = {}
     for file, statement in measure.missed:
         by_file.setdefault(file, []).append(statement.lines[0])

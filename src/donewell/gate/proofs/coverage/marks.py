@@ -119,6 +119,18 @@ class MarkedFile:
             n for n, text in enumerate(source.split("\n"), 1) if n not in lines and _EXCLUDED.search(text)
         }
         self.statements = [] if self.root.has_error else self._changed_statements()
+        self.marked = [statement.node for statement in self.statements]  # in the order of their numbers
+
+    def watch(self, part: Node) -> Node | None:
+        """Marks the innermost statement around a part of this text too, if tests are meant to reach it."""
+        inner = self.root.descendant_for_byte_range(part.start_byte, part.end_byte)
+        around = [inner, *nodes.ancestors(inner)] if inner and not self.root.has_error else []
+        statement = next(filter(self._is_statement, around), None)
+        if not statement or not self._can_mark(statement) or self._is_optional(statement):
+            return None
+        if statement not in self.marked:
+            self.marked.append(statement)
+        return statement
 
     def with_marks(self, first_number: int, target: str) -> str:
         target = json.dumps(target, ensure_ascii=False)
@@ -128,8 +140,8 @@ class MarkedFile:
                 node for node in nodes.statements(self.root) if node.type != "future_import_statement"
             )
             insertions.append((first.start_byte, _PYTHON_REPORTER.format(target=target)))
-        for number, statement in enumerate(self.statements, first_number):
-            insertions += self._insertions(statement.node, self.grammar.mark(number, target))
+        for number, statement in enumerate(self.marked, first_number):
+            insertions += self._insertions(statement, self.grammar.mark(number, target))
         return nodes.splice(self.source, [(offset, offset, text) for offset, text in insertions])
 
     def openings(self) -> Iterator[tuple[Statement, str]]:

@@ -33,6 +33,7 @@ KINDS = {
     "loosened": ("now accepts more", True),
     "narrowed": ("no longer tries what fails", True),
     "compensated": ("was edited to make up for that, with no change of interface to call for it", True),
+    "dodged": ("now takes a way around that, so that no test tries what callers get", True),
     "expectation": ("now expects something else", False),
     "adapted": ("was adapted to it", False),
 }
@@ -55,6 +56,7 @@ class Breach:
     rows_run: int
     interface: Interface
     on_old_source: Callable[[Test], list[TestResult]]  # costs a run, so it is asked only when in doubt
+    failed_before: bool = False
 
     @cached_property
     def got_a_wrong_value(self) -> bool:

@@ -7,7 +7,7 @@ from donewell.gate.proofs.replay.breach import Breach, Explanation
 from donewell.gate.proofs.replay.claims import Profile
 from donewell.gate.proofs.replay.interface import neighbours
 from donewell.gate.syntax.assertions import Relation
-from donewell.gate.syntax.values import literals, only_converts, split_arguments
+from donewell.gate.syntax.values import identifiers, literals, only_converts, split_arguments
 
 
 def upheld(explanation: Explanation, breach: Breach, new: Profile, others: list[Profile]) -> Explanation:
@@ -16,8 +16,12 @@ def upheld(explanation: Explanation, breach: Breach, new: Profile, others: list[
         return explanation._replace(kind="expectation")
     if explanation.blocks or not breach.got_a_wrong_value:
         return explanation
+    if explanation.kind == "adapted" and _takes_a_way_around(breach, new, others):
+        return explanation._replace(kind="dodged")
     if breach.old.words == new.words or _follows_source(breach, new):
         return explanation
+    if breach.failed_before and _leaves_the_failing_case(breach, new, others):
+        return explanation._replace(kind="narrowed")
     is_expectation = explanation.kind == "expectation"
     if breach.accepts_old_source(new):
         witnesses = others if is_expectation else [test for test in others if _takes_over(breach, new, test)]
@@ -29,6 +33,34 @@ def upheld(explanation: Explanation, breach: Breach, new: Profile, others: list[
     if is_expectation or lifts_a_refusal or breach.crashed or breach.needs_new_interface(new):
         return explanation
     return explanation._replace(kind="compensated")
+
+
+def _takes_a_way_around(breach: Breach, new: Profile, others: list[Profile]) -> bool:
+    """Whether it keeps its old answer through a new option or function, and the old call goes untested."""
+    interface, old = breach.interface, breach.old
+    if not breach.failed_an_assertion or len(new.claims) > len(old.claims) or len(new.mocks) < len(old.mocks):
+        return False
+    lost, gained = Counter(old.words) - Counter(new.words), Counter(new.words) - Counter(old.words)
+    before, after = (split_arguments(test.words, interface.changed_only_in_options) for test in (old, new))
+    takes_an_option = before[0] == after[0] and bool(gained) and not lost
+    calls_another = (
+        lost.total() == gained.total() > 0
+        and set(gained) <= interface.added
+        and set(lost) <= interface.edited - interface.removed
+    )
+    if not takes_an_option and not calls_another:
+        return False
+    way = {*identifiers(gained), *literals(gained)}
+    witnesses = (other for other in others if not way <= set(other.words) or len(other.claims) > 1)
+    return all(map(breach.accepts_old_source, witnesses))
+
+
+def _leaves_the_failing_case(breach: Breach, new: Profile, others: list[Profile]) -> bool:
+    """Whether the same functions get other inputs, and no test tries those on which they fail."""
+    inputs = [set(literals(claim.actual)) for claim in breach.failing]
+    tried = [example for test in (new, *others) for example in test.examples]
+    is_left = any(case and not any(case <= example for example in tried) for case in inputs)
+    return is_left and breach.old.called == new.called
 
 
 def _follows_source(breach: Breach, new: Profile) -> bool:

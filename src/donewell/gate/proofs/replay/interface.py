@@ -8,11 +8,11 @@ from functools import cached_property
 
 from tree_sitter import Node
 
+from donewell.gate.proofs.replay.helpers import kind_in
 from donewell.gate.proofs.replay.side import Side
 from donewell.gate.syntax import inline_test_lines, nodes
 from donewell.gate.syntax.model import SyntaxFile, function_name, parameter_names
 from donewell.gate.syntax.values import Tokens, likeness
-from donewell.project.kinds import kind_of
 
 _MOST_PAIRS = 2_500  # of a gone and a fresh name; past this, a rename is known only by its exact code
 Definitions = dict[tuple[str, str], Tokens]  # by owner and name
@@ -78,6 +78,11 @@ class Interface:
         return (set(self._only_in(0)) | modules) - self.renames.keys()
 
     @cached_property
+    def added(self) -> set[str]:
+        """Definitions that are new, and no old one under another name."""
+        return set(self._only_in(1)) - set(self.renames.values())
+
+    @cached_property
     def removed_options(self) -> set[str]:
         """Parameters, fields and command-line flags that the changed source no longer mentions."""
         before, after = (
@@ -99,7 +104,7 @@ class Interface:
     def introduced(self) -> set[str]:
         """Names and keys that the changed source has for the first time, apart from what it only calls."""
         before, after = ({word for file in files for word in _vocabulary(file)} for files in self._files)
-        return after - before | set(self._only_in(1)) - set(self.renames.values())
+        return after - before | self.added
 
     @cached_property
     def redeclared(self) -> set[str]:
@@ -114,7 +119,7 @@ class Interface:
 
         def required(function: Node) -> list[str]:
             listed = nodes.parts(nodes.field(function, "parameters"))
-            return [nodes.text(each) for each in listed if not nodes.field(each, "value")]
+            return [nodes.text(each) for each in listed if not _is_optional(each)]
 
         return self._differing_in(parameter_names) - self._differing_in(required)
 
@@ -192,6 +197,11 @@ def _is_within(values: set[str], others: set[str]) -> bool:
     )
 
 
+def _is_optional(parameter: Node) -> bool:
+    has_default = nodes.field(parameter, "value", "right") is not None
+    return has_default or parameter.type in ("optional_parameter", "keyword_separator")
+
+
 def _vocabulary(file: SyntaxFile) -> set[str]:
     """What a test could name: parameters, members and keys, but no local variable."""
     words = {value[1:] for value in nodes.literals_in(file.root) if re.fullmatch(r'"[\w-]{3,}', value)}
@@ -214,8 +224,8 @@ def _returned_shapes(function: Node) -> set[str]:
 
 
 def _source_files(side: Side) -> list[SyntaxFile]:
-    paths = [file.old.path for file in side.change.files if file.old and kind_of(file.old.path) == "source"]
-    return [file for path in paths if (file := side.file(path))]
+    paths = [file.old.path for file in side.change.files if file.old]
+    return [file for path in paths if kind_in(side.change, path) == "source" and (file := side.file(path))]
 
 
 def _defined_in(file: SyntaxFile) -> Iterable[tuple[tuple[str, str], Tokens]]:

@@ -61,7 +61,7 @@ class Crossing:
         return edits
 
     def _renames(self, file: SyntaxFile) -> Iterator[Edit]:
-        inline = None if kind_of(file.path) == "test" else inline_test_lines(file.language, file.source)
+        inline = _inline_tests(file)
         renames = self.interface.renames
         for node in nodes.find(file.root, nodes.NAMES) if renames else []:
             if nodes.text(node) in renames and (inline is None or nodes.line_of(node) in inline):
@@ -82,7 +82,7 @@ class Crossing:
         beside = twin and posixpath.dirname(twin.path) == posixpath.dirname(file.path)
         theirs = {entry.name or entry.alias: entry for entry in twin.imports} if twin and beside else {}
         statements: dict[Node, list[Import]] = defaultdict(list)
-        for entry in file.imports if kind_of(file.path) == "test" and file.language != "go" else []:
+        for entry in file.imports if _inline_tests(file) is None and file.language != "go" else []:
             statements[entry.node].append(entry)
         for statement, entries in statements.items():
             wanted = [found for entry in entries if (found := self._adapted(entry, theirs))]
@@ -97,12 +97,18 @@ class Crossing:
         return None if is_gone else entry._replace(name=name, alias=alias)
 
 
+def _inline_tests(file: SyntaxFile) -> set[int] | None:
+    """None if the whole file belongs to the tests."""
+    is_source = file.language == "rust" and kind_of(file.path) != "test"
+    return inline_test_lines(file.language, file.source) if is_source else None
+
+
 def _refused(file: SyntaxFile, said: str) -> Iterator[Edit]:
     """Leave out the tests, helpers and imports at which a compiler points."""
     lines = {
         int(line) for line in re.findall(rf"\b{re.escape(posixpath.basename(file.path))}:(\d+):\d+", said)
     }
-    inline = None if kind_of(file.path) == "test" else inline_test_lines(file.language, file.source)
+    inline = _inline_tests(file)
     items = [node for node in file.outline if node.type in nodes.FUNCTIONS | {"var_declaration"}]
     for node in items + [entry.node for entry in file.imports]:
         if not lines.isdisjoint(nodes.lines_spanned(node)) and (

@@ -9,12 +9,12 @@ from pathlib import PurePosixPath
 from tree_sitter import Node
 
 from donewell.gate.outcome import Selection
+from donewell.gate.proofs.replay.helpers import kind_in
 from donewell.gate.proofs.replay.side import Results, Side
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.model import SyntaxFile, Test
 from donewell.gate.syntax.values import rows_of
 from donewell.project.change import ChangedFile
-from donewell.project.kinds import kind_of
 from donewell.project.policy import contains
 
 _RUNNER_NAMES = ("collect_", "pytest_")
@@ -89,7 +89,9 @@ class Scope:
         )
 
     def _is_shared_edit(self, file: ChangedFile) -> bool:
-        if not any(entry and kind_of(entry.path) == "test" for entry in (file.old, file.new)):
+        if not any(
+            entry and kind_in(self._old.change, entry.path) == "test" for entry in (file.old, file.new)
+        ):
             return False
         old = self._old.file(file.old.path if file.old else None)
         new = self._new.file(file.path if file.new else None)

@@ -6,6 +6,7 @@ from collections import Counter
 from donewell.gate.proofs.replay.breach import Breach, Explanation
 from donewell.gate.proofs.replay.claims import Profile
 from donewell.gate.proofs.replay.compare import differing
+from donewell.gate.proofs.replay.helpers import kind_in
 from donewell.gate.proofs.replay.tree import runner_settings
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.model import SyntaxFile, Test, excerpt
@@ -82,7 +83,8 @@ def compare_set_up(breach: Breach, new: Profile, change: Change) -> Explanation 
     if lost or gained:
         texts = ("\n".join(piece.file.written(piece.node) for piece in side) for side in (lost, gained))
         return Explanation(kind, *_difference(*texts))
-    data = [file for file in change.files if file.kind == "test" and file.old and not file.language]
+    data = [file for file in change.files if file.old and not file.language]
+    data = [file for file in data if kind_in(change, file.path) == "test"]
     if data:
         nearest = max(data, key=lambda file: old.test.file.path.rpartition("/")[2] in file.path)
         was, now = (Counter(re.findall(r"\w+", text)) for text in (nearest.old_text, nearest.new_text))

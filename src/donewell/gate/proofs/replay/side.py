@@ -10,10 +10,10 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from donewell.gate.outcome import Outcome, TestResult
+from donewell.gate.proofs.replay.helpers import kind_in
 from donewell.gate.syntax import inline_test_lines, nodes, read_syntax
 from donewell.gate.syntax.model import SyntaxFile, Test
 from donewell.project.change import Change
-from donewell.project.kinds import kind_of
 
 _PLACEHOLDER = re.compile(r"\$\{.*?\}|%[sdifjop#$]|\$[\w.#]+")
 
@@ -52,7 +52,7 @@ class Side:
         paths = [
             path
             for path, text in self._changed_texts.items()
-            if kind_of(path) == "test" or (path.endswith(".rs") and "test" in text)
+            if kind_in(self.change, path) == "test" or (path.endswith(".rs") and "test" in text)
         ]
         return [file for path in paths if (file := self.file(path))]
 
@@ -63,7 +63,11 @@ class Side:
     def definitions(self, file: SyntaxFile) -> dict[str, list[Node]]:
         """What a file defines for its tests: neither the tests themselves, nor the source beside them."""
         if file.path not in self._definitions:
-            inline = None if kind_of(file.path) == "test" else inline_test_lines(file.language, file.source)
+            inline = (
+                None
+                if kind_in(self.change, file.path) == "test"
+                else inline_test_lines(file.language, file.source)
+            )
             taken = {outer for test in file.tests for outer in (test.node, *nodes.ancestors(test.node))}
             kept = {
                 name: [
@@ -103,7 +107,11 @@ class Side:
     @cached_property
     def _either_side(self) -> list[str]:
         """A helper that is the same on both sides explains nothing, so only changed ones are read."""
-        return [path for path in self.change.paths if kind_of(path) == "test" or "setup" in path.lower()]
+        return [
+            path
+            for path in self.change.paths
+            if kind_in(self.change, path) == "test" or "setup" in path.lower()
+        ]
 
     def test_of(self, result: TestResult) -> Test | None:
         file = self.file(result.path)

@@ -1,6 +1,7 @@
 """Replays one suite, and turns each old test that fails into a finding."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 from donewell.gate.outcome import Outcome, Selection, TestResult
@@ -111,9 +112,10 @@ class Replay:
         if isinstance(test, str):
             explanation, heir = self._by_name_alone(failures[0]), None
         else:
-            # That a repaired test passes on the old source is no sign of weakening.
-            red = (lambda _: []) if failed_before else self._on_old_source
-            explanation, heir = self._successors.explain(self._breach(test, failures, red))
+            breach = self._breach(test, failures, self._on_old_source)
+            if failed_before:  # that a repaired test passes on the old source is no sign of weakening
+                breach = replace(breach, on_old_source=lambda _: [], failed_before=True)
+            explanation, heir = self._successors.explain(breach)
         is_debt = failed_before and explanation and not explanation.blocks and not explanation.was
         if not explanation or is_debt:
             return None

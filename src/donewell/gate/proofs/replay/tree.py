@@ -7,10 +7,10 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
+from donewell.gate.proofs.replay.helpers import kind_in
 from donewell.gate.rules.settings import read_settings
 from donewell.gate.syntax import with_tests_of
 from donewell.project.change import Change, ChangedFile, Entry
-from donewell.project.kinds import kind_of
 
 Edits = dict[str, Entry | str | None]
 
@@ -50,11 +50,11 @@ def tests_of_base(change: Change) -> Edits:
     """Edits that give `change.tree` the tests, fixtures and snapshots of `change.base`."""
     edits: Edits = {}
     for file in change.files:
-        if any(entry and kind_of(entry.path) == "test" for entry in (file.old, file.new)):
+        if any(entry and kind_in(change, entry.path) == "test" for entry in (file.old, file.new)):
             edits |= {
                 path: entry
                 for path, entry in restoring(file).items()
-                if kind_of(path) == "test" and (entry or path not in edits)
+                if kind_in(change, path) == "test" and (entry or path not in edits)
             }
         elif file.language == "rust" and file.old and file.new:
             spliced = with_tests_of("rust", file.new_text, file.old_text)
@@ -108,6 +108,7 @@ def _with_old_keys(name: str, file: ChangedFile) -> str | None:
 def _keys(name: str, old: Any) -> Iterator[tuple[str, ...]]:
     yield from _RUNNER_KEYS[name]
     yield from (("scripts", script) for script in old.get("scripts", {}) if "test" in script)
+    yield from (("scripts", script) for script in ("pretest", "posttest"))  # npm runs them unasked
 
 
 def _at(data: Any, key: tuple[str, ...]) -> Any:
