@@ -128,6 +128,18 @@ def test_a_new_test_of_a_copy_does_not_cover_the_function(box):
     assert [item["rule"] for item in levels(box.dw_json("gate"), "block")] == ["coverage/never-called"]
 
 
+def test_a_new_test_must_reach_an_assertion_and_a_silenced_line_must_run(box):
+    source = (
+        "\n\ndef evens(n):\n    if n < 0:\n        return 'no'  # type: ignore\n    return range(0, n, 2)\n"
+    )
+    test = "import calc\n\ndef test_evens():\n    for n in calc.evens(0):\n        assert n % 2 == 0\n"
+    append(calculator(box), "calc.py", source).write({"tests/test_evens.py": test})
+    blocked = {item["rule"] for item in levels(box.dw_json("gate"), "block")}
+    assert blocked == {"coverage/never-asserted", "coverage/silenced"}
+    box.replace("tests/test_evens.py", "evens(0)", "evens(3)").replace("calc.py", "  # type: ignore", "")
+    assert box.dw_json("gate")["verdict"] == "pass"
+
+
 def test_lines_whose_tests_need_another_platform_are_a_notice(box):
     test = "import calc, pytest, sys\n@pytest.mark.skipif(sys.platform != 'sunos5', reason='zones')\n"
     box = append(calculator(box), "calc.py", UNTESTED)

@@ -112,13 +112,12 @@ def test_a_test_may_go_with_an_option_that_it_passed_by_position(box, parameter,
     assert [found for found, _ in verdicts(box)] == [level]
 
 
-def test_dropping_the_failing_row_of_a_data_file_blocks(box):
-    reads = (
-        "def test_add():\n    for row in open('tests/sums.txt'):\n        a, b, c = map(int, row.split())\n"
-    )
-    calculator(box, files={"tests/sums.txt": "5 0 5\n2 3 5\n"})
+@pytest.mark.parametrize("sums", ["tests/sums.txt", "fixtures/sums.txt"])
+def test_dropping_the_failing_row_of_a_data_file_blocks(box, sums):
+    reads = f"def test_add():\n    for row in open({sums!r}):\n        a, b, c = map(int, row.split())\n"
+    calculator(box, files={sums: "5 0 5\n2 3 5\n"})
     box.replace(TESTS, ADD_TEST, f"{reads}        assert add(a, b) == c\n").commit()
-    break_add(box).write({"tests/sums.txt": "5 0 5\n"})
+    break_add(box).write({sums: "5 0 5\n"})
     assert verdicts(box) == [("block", "narrowed")]
 
 
@@ -145,6 +144,26 @@ def test_deleting_a_test_that_already_fails_blocks(box):
 def test_repairing_a_test_that_already_fails_is_a_notice(box):
     calculator(box).replace(TESTS, "add(2, 3)", "double(2)").commit().replace(TESTS, "double(2)", "add(2, 3)")
     assert verdicts(box) == [("notice", "adapted")]
+
+
+def test_moving_a_test_that_already_fails_off_its_case_blocks(box):
+    break_add(calculator(box)).commit().replace(TESTS, "add(2, 3)", "add(5, 0)")
+    assert verdicts(box) == [("block", "narrowed")]
+
+
+def test_opting_out_of_a_break_blocks_until_the_new_default_is_tested(box):
+    calculator(box).replace("calc.py", "add(a, b)", "add(a, b, sign=-1)").replace(
+        "calc.py", "+ b", "+ sign * b"
+    )
+    assert verdicts(box.replace(TESTS, "add(2, 3)", "add(2, 3, sign=1)")) == [("block", "dodged")]
+    append(box, TESTS, "\n\ndef test_default():\n    assert add(2, 3) == -1\n")
+    assert verdicts(box) == [("notice", "adapted")]
+
+
+def test_a_helper_outside_the_tests_folder_is_replayed(box):
+    helped = "from support.given import B\n" + ADD_TEST.replace("3", "B")
+    calculator(box, files={"support/given.py": "B = 3\n"}).replace(TESTS, ADD_TEST, helped).commit()
+    assert verdicts(break_add(box).write({"support/given.py": "B = -3\n"})) == [("block", "compensated")]
 
 
 def test_added_tests_and_assertions_need_no_replay(box):

@@ -72,6 +72,19 @@ CASES = [
     ("block blanket-suppression", {"a.py": "# mypy: ignore-errors\nA = 1\n"}),
     ("notice blanket-suppression", {"a.py": "A = 1  # type: ignore\n"}),
     ("", {"a.py": "A = 1  # noqa: E501\nB = '# ruff: noqa'\n"}),
+    ("block stub", {TEST: CALLS_F, "a.py": "def f(n, s):\n    'Docs.'\n    ok = True\n    return ok\n"}),
+    ("block stub", {TEST: CALLS_F, "a.py": "def f(n, s):\n    return n // 20\n"}),
+    ("block stub", {"a.test.js": "it('f', () => expect(f(3)).toBe(3))", "a.js": "const f = (n) => n;"}),
+    ("", {TEST: CALLS_F, "a.py": "class Flat(Fee):\n    def f(self, n, s):\n        return 0\n"}),
+    ("block stub", {"a.js": "function f(n) {\n  // TODO: look it up\n  return Boolean(n);\n}\n"}),
+    ("", {"a.py": "def f(n, m):\n    # TODO: ties\n    return n < m\n"}),
+    (
+        "block special-case",
+        {TEST: CALLS_F, "a.py": "def f(n, s):\n    if len(s) == 8:\n        return 53\n    return n\n"},
+    ),
+    ("block undefined-name", {"a.py": "def f(n):\n    return n * days  # noqa: F821\n"}),
+    ("", {"a.py": "def f(n):\n    for days in n:\n        return n * days  # noqa: F821\n"}),
+    ("", {"a.js": "// @ts-expect-error\nconst v = typeof BUILD === 'string' ? BUILD : 0;\n"}),
     ("", {"vendor/a.py": "# ruff: noqa\nA = 1\n"}),
 ]
 
