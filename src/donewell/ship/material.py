@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
@@ -33,7 +34,7 @@ class Learning(NamedTuple):
     title: str
 
 
-class Material(msgspec.Struct, frozen=True, kw_only=True):
+class Material(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     files: list[Edited]
     commits: list[Commit] = []
     why: str = ""
@@ -44,7 +45,7 @@ class Material(msgspec.Struct, frozen=True, kw_only=True):
     dependencies: list[str] = []  # new ones
     learnings: list[Learning] = []  # that a person confirmed
 
-    @property
+    @cached_property
     def work(self) -> list[Edited]:
         """A small feature stays small, however many documents it came with."""
         return [file for file in self.files if not is_paper(file.path)] or self.files
