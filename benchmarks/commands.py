@@ -127,7 +127,7 @@ def feature(box, watch):
 
 
 def building(box, watch):
-    box.write({PLAN_PATH: PLAN})
+    box.write({PLAN_PATH: PLAN.replace("Cubes", os.urandom(4).hex())})  # an approval outlasts the round
     watch.dw("execute")
     watch.dw("approve", "approve, a plan", person=True)
     box.dw("done", check=True)
