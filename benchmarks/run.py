@@ -20,6 +20,7 @@ from donewell.project.process import run_command
 from donewell.project.repo import Repo
 from donewell.run.calling import Task, call_host
 from donewell.run.driving import drive
+from donewell.run.outlines import outline_ahead
 from donewell.run.runs import Choices, new_run
 from donewell.sandbox.checkouts import confinement_of
 
@@ -88,13 +89,23 @@ def measure(folder, files):
     where = {"cwd": repo.root, "environment": dict(os.environ), "log": folder / "log", "seconds": 60}
 
     def write_tests():
+        Path(repo.root, "src/part0/module0.py").write_text(f"def answer_{os.urandom(4).hex()}(): ...\n")
         call = plan_call(config, os.urandom(4).hex(), "test-writer", "claude")
         assert not call_host(repo, Task(prompt="go", role="test-writer"), ledger, call).failure
 
     host = statistics.median(seconds_of(lambda: run_command("claude", **where)))
-    first, *later = seconds_of(write_tests, 4)
+    # A run does this while an agent plans. The test-writer waits for it only if the planning is quicker.
+    (ahead,) = seconds_of(lambda: outline_ahead(repo).join(), 1)
+    time.sleep(1.1)
+    first, *later = seconds_of(write_tests, 6)
     inside = seconds_of(lambda: confinement.run(repo, confinement.access_to(repo), "claude", **where))
-    figures = (statistics.median(steps), first, statistics.median(later), statistics.median(inside))
+    figures = (
+        statistics.median(steps),
+        ahead + host,
+        first,
+        statistics.median(later),
+        statistics.median(inside),
+    )
     print(f"{files:>7,}", *(f"{seconds - host:>14.3f}" for seconds in figures))
 
 
@@ -110,7 +121,10 @@ def main():
         print(f"Median seconds above the host's own. Load: {os.getloadavg()[0]:.1f}")
         print(
             f"{'files':>7}",
-            *(f"{name:>14}" for name in ("step + answer", "first outline", "later outline", "a check")),
+            *(
+                f"{name:>14}"
+                for name in ("step + answer", "made ahead", "first outline", "later outline", "a check")
+            ),
         )
         for files in [int(number) for number in sys.argv[1:]] or [100, 2_000, 20_000]:
             measure(folder, files)

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from donewell.run.outlines import outline_of
+from donewell.run.outlines import outline_ahead, outline_of
 from support.projects import calculator
 
 
@@ -19,3 +19,16 @@ def test_only_what_is_no_outline_comes_back(box):
 
     assert sorted(box.change().paths) == ["new.py", "tests/test_calc.py", "tests/test_new.py"]
     assert "secret" in box.read("new.py")
+
+
+def test_a_copy_that_was_made_ahead_follows_later_edits(box):
+    calculator(box, files={"old.py": "def old():\n    return 1\n", ".gitignore": "local.txt\n"})
+    box.write({"local.txt": "mine"})
+    outline_ahead(box.repo).join()
+    box.write({"old.py": None, "calc.py": "def third(a):\n    return a / 3\n", "README.md": "New words"})
+
+    with outline_of(box.repo) as copy:
+        files = {path.name: path.read_text() for path in Path(copy.root).iterdir() if path.is_file()}
+
+    assert files["calc.py"] == "def third(a): ...\n" and "old.py" not in files
+    assert (files["README.md"], files["local.txt"]) == ("New words", "mine")

@@ -64,6 +64,16 @@ def test_what_would_mislead_the_gate_is_removed(worktree, home):
     assert not (worktree.root / "venv/pyvenv.cfg").exists()
 
 
+def test_no_link_is_left_through_which_donewell_would_write_outside(worktree, home):
+    inside(worktree, f"ln -s {home}/new dangling; ln -s /usr/share docs; ln -s /bin/sh program")
+
+    assert [os.path.lexists(worktree.root / name) for name in ("dangling", "docs", "program")] == [
+        False,
+        False,
+        True,
+    ]
+
+
 def test_a_changed_pointer_or_a_repository_at_a_tracked_path_stops_everything(worktree):
     inside(worktree, "git init -q a-fixture")
     with pytest.raises(Tampered, match="a repository appeared"):

@@ -72,6 +72,8 @@ def call_host(
         if task.role == "test-writer":
             from donewell.run.outlines import outline_of
 
+            if confinement := confinement_of(worktree):  # a link that comes back leads elsewhere from there
+                cleanup.callback(confinement.recheck, worktree, confinement.access_to(worktree))
             place = cleanup.enter_context(outline_of(worktree))
         session = _Session(worktree, place, task, call, watch, cancel or threading.Event())
         cleanup.callback(shutil.rmtree, session.private, ignore_errors=True)

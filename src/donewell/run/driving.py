@@ -113,7 +113,7 @@ class _Driver:
     def _with_the_host(self, step: Step, item: Item) -> Progress:
         if (seconds := self.deadline - time.monotonic()) <= 0:
             raise Stop("time", out_of_time(self.choices))
-        if item.tier >= 2 and not item.build and not self.has_outlined:
+        if item.tier >= 2 and item.stage != "change" and not item.build and not self.has_outlined:
             from donewell.run.outlines import outline_ahead
 
             outline_ahead(self.repo)

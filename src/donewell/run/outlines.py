@@ -43,7 +43,7 @@ def outline_of(repo: Repo) -> Iterator[Repo]:
                 _bring_back(Path(copy.root, file.path), Path(repo.root, file.path))
 
 
-def outline_ahead(repo: Repo) -> None:
+def outline_ahead(repo: Repo) -> threading.Thread:
     """The first copy of a large project takes seconds, so it is made while an agent is still planning.
 
     That agent is writing in the worktree, so only the last commit is read.
@@ -55,7 +55,9 @@ def outline_ahead(repo: Repo) -> None:
             with scratch_tree(repo, tree, _NAME, from_git_alone=True):
                 pass
 
-    threading.Thread(target=lay_out).start()
+    thread = threading.Thread(target=lay_out)
+    thread.start()
+    return thread
 
 
 def _outlined(repo: Repo, tree: str) -> str:

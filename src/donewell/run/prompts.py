@@ -34,7 +34,8 @@ _RESTORING = (
 _OUTLINES = (
     "In this copy the source files hold only their signatures, and there is no git history, so your tests "
     "cannot run against real code here. Lint them. Donewell then runs them on the real code, and sends them "
-    "back to you if they do not fail for the right reason."
+    "back to you if they do not fail for the right reason. Edits to source files are dropped, so put tests "
+    "in files of their own, in Rust too."
 )
 _MARK = re.compile(r"^[ \t>*_`#-]*(DONE|QUESTION|TIER|RESTORE)[*_`]*(?::[*_]*|[ \t]*$)", re.MULTILINE)
 

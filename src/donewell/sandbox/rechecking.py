@@ -51,17 +51,28 @@ def recheck(place: Repo, at_first: Survey, access: Access) -> None:
     is_the_worktree = place.git_dir != place.common_dir
     for folder in (folder for folder in access.write if os.path.isdir(folder)):
         now = survey(folder, at_first.packages if is_the_worktree else ())
+        is_written_from_outside = is_the_worktree and folder == place.root
         for path, target in now.links.items():
-            if at_first.links.get(path) != target and os.path.exists(target) and not access.shows(target):
+            is_harmful = _leaks(target, access) or (is_written_from_outside and _takes_new_files(target))
+            if at_first.links.get(path) != target and is_harmful:
                 with suppress(FileNotFoundError):
                     os.remove(os.path.join(folder, path))
-        if folder == place.root and is_the_worktree:
+        if is_written_from_outside:
             _check_pointers(place, at_first, now)
             _check_workplaces(place)
             for path, _ in now.packages.items() - at_first.packages.items():
                 _disarm(Path(folder, path))
         if folder == place.root:
             _check_new_repositories(place, set(now.pointers) - set(at_first.pointers))
+
+
+def _leaks(target: str, access: Access) -> bool:
+    return os.path.exists(target) and not access.shows(target)
+
+
+def _takes_new_files(target: str) -> bool:
+    """Donewell saves documents and pictures in the worktree. A bundler's links to packages stay."""
+    return not os.path.exists(target) or (os.path.isdir(target) and "/node_modules/" not in target)
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:
