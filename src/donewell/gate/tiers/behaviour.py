@@ -6,15 +6,15 @@ from collections.abc import Callable
 
 from donewell.gate.syntax import GRAMMARS, parse, with_tests_of
 from donewell.gate.syntax.nodes import COMMENTS, is_literal, text, value_of
-from donewell.gate.tiers.code import DIRECTIVE, Line, squeezed
+from donewell.gate.tiers.code import DIRECTIVE, squeezed
 from donewell.project.change import ChangedFile
 
 _SEPARATORS = {",", ";", "(", ")"}
 _WRAPPERS = {"parenthesized_expression", "formal_parameters", "required_parameter"}
 
 
-def means_the_same(file: ChangedFile, old: list[Line], new: list[Line]) -> bool:
-    before, after = ([line.text.rstrip() for line in lines if line.text.strip()] for lines in (old, new))
+def means_the_same(file: ChangedFile, old: list[str], new: list[str]) -> bool:
+    before, after = ([line.rstrip() for line in lines if line.strip()] for lines in (old, new))
     if squeezed("".join(before)) != squeezed("".join(after)):
         return False  # the usual case, settled without a parser
     if read := _reader_of(file):

@@ -43,14 +43,22 @@ def squeezed(text: str) -> str:
     return text.translate(_LAYOUT)
 
 
-def read_lines(language: str | None, source: str) -> list[Line]:
-    """Every line of the file. Comments, docstrings and inline tests leave their lines empty."""
-    text, code, strings = _scan(language, source)
-    tests = inline_test_lines(language, source)
-    return [
-        Line(number, "", "", []) if number in tests else Line(number, *forms, strings.get(number, []))
-        for number, forms in enumerate(zip(text.split("\n"), code.split("\n"), strict=True), 1)
-    ]
+class Scanned:
+    """A file's lines. Comments, docstrings and inline tests leave theirs empty."""
+
+    def __init__(self, language: str | None, source: str) -> None:
+        text, code, self._strings = _scan(language, source)
+        self.texts, self._codes = text.split("\n"), code.split("\n")
+        for number in inline_test_lines(language, source):
+            self.texts[number - 1] = ""
+
+    def filled(self, numbers: range) -> list[Line]:
+        """Those of these lines that hold more than layout."""
+        return [
+            Line(number, text, self._codes[number - 1], self._strings.get(number, []))
+            for number, text in enumerate(self.texts[numbers.start - 1 : numbers.stop - 1], numbers.start)
+            if squeezed(text).strip("{}[]")
+        ]
 
 
 def _scan(language: str | None, source: str) -> tuple[str, str, dict[int, list[str]]]:

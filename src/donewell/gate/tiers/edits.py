@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
 from donewell.gate.tiers.behaviour import means_the_same
-from donewell.gate.tiers.code import Line, read_lines, squeezed
+from donewell.gate.tiers.code import Line, Scanned, squeezed
 from donewell.project.change import Change, ChangedFile
 from donewell.project.kinds import kind_of
 
@@ -29,6 +30,7 @@ class Edit(NamedTuple):
         return self.file.kind == "source" and not _BESIDE_THE_PRODUCT.search(self.file.path)
 
 
+@lru_cache(maxsize=1)  # the tier, the reviewers and the proofs ask about the same change
 def edits_in(change: Change) -> list[Edit]:
     edits = [edit for file in change.files if (edit := _edit_of(file))]
     added = Counter(squeezed(line.text) for edit in edits for line in edit.added)
@@ -45,13 +47,13 @@ def _edit_of(file: ChangedFile) -> Edit | None:
     if file.kind == "lock" or not (file.old_text or file.new_text):
         return Edit(file, [], [])
     language = file.language or ("config" if file.kind == "config" else None)
-    old, new = read_lines(language, file.old_text), read_lines(language, file.new_text)
+    old, new = Scanned(language, file.old_text), Scanned(language, file.new_text)
     stays_put = file.old and file.new and file.old[:2] == file.new[:2]  # its path and its mode
-    if stays_put and means_the_same(file, old, new):
+    if stays_put and means_the_same(file, old.texts, new.texts):
         return None
     edit = Edit(file, [], [])
     for hunk in file.hunks:
-        added, removed = _filled(new, hunk.added), _filled(old, hunk.removed)
+        added, removed = new.filled(hunk.added), old.filled(hunk.removed)
         if _joined(added) != _joined(removed):
             edit.added.extend(added)
             edit.removed.extend(removed)
@@ -63,10 +65,6 @@ def is_inert(path: str) -> bool:
     kind = kind_of(path)
     in_docs = _DOCS_FOLDER.match(path) and (kind != "source" or path.endswith(("/conf.py", ".css", ".html")))
     return kind in ("docs", "test") or bool(in_docs) or path.rpartition("/")[2].startswith(".dev-workflows")
-
-
-def _filled(lines: list[Line], numbers: range) -> list[Line]:
-    return [line for line in lines[numbers.start - 1 : numbers.stop - 1] if squeezed(line.text).strip("{}[]")]
 
 
 def _joined(lines: list[Line]) -> str:

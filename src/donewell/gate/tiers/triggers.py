@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from donewell.gate.tiers import Signal
@@ -54,22 +54,30 @@ def _places(risk: Risk, views: list[tuple[Edit, list[_View], list[_View]]]) -> I
 
 
 def _lines_showing(risk: Risk, views: list[_View]) -> Iterator[int]:
-    if not views:
-        return
-    names = risk.names and re.compile(rf"\b(?:{risk.names})\b").search
-    code = risk.code and re.compile(risk.code).search
-    strings = risk.strings and cache(re.compile(risk.strings).search)  # a long one is on many lines
-    text = risk.text and re.compile(risk.text).search
-    imports = risk.imports and re.compile(rf"(?:{risk.imports})(?:[./]|$)").match
-    for view in views:
-        if (
-            (names and names(view.names))
-            or (code and code(view.code))
-            or (text and text(view.text))
-            or (strings and any(map(strings, view.strings)))
-            or (imports and imports(view.imports))
-        ):
-            yield view.number
+    return (view.number for view in views if _shows(risk, view))
+
+
+def _shows(risk: Risk, view: _View) -> bool:
+    return (
+        _has(view.names, risk.names, r"\b(?:{})\b")
+        or _has(view.code, risk.code)
+        or _has(view.text, risk.text)
+        or _has(view.imports, risk.imports, r"^(?:{})(?:[./]|$)")
+        or any(_string_has(string, risk.strings) for string in view.strings)
+    )
+
+
+def _has(text: str, pattern: str, frame: str = "{}") -> bool:
+    return bool(text and pattern and _compiled(pattern, frame).search(text))
+
+
+_string_has = lru_cache(maxsize=64)(_has)  # a long string is on many lines
+
+
+@cache
+def _compiled(pattern: str, frame: str) -> re.Pattern[str]:
+    """Compiling all the patterns takes longer than searching a small change."""
+    return re.compile(frame.format(pattern))
 
 
 def _views(edit: Edit) -> tuple[list[_View], list[_View]]:
