@@ -27,7 +27,7 @@ LANGUAGES = {
 
 _LOCK = re.compile(r"(^|/)([^/]+\.lockb?|(package-lock|npm-shrinkwrap)\.json|pnpm-lock\.yaml|go\.sum)$")
 _TEST = re.compile(
-    r"(^|/)(tests?|__tests__|__mocks__|__snapshots__|testdata|e2e|cypress)/"
+    r"(^|/)(tests?|__tests__|__mocks__|__snapshots__|__fixtures__|__e2e__|testdata|e2e|cypress)/"
     r"|(^|/)(test_[^/]*\.py|[^/]*_test\.(py|go)|tests?\.(py|rs|[cm]?[jt]s)|conftest\.py|[^/]*_spec\.rb)$"
     r"|[._-](test|spec|test-d)\.[cm]?[jt]sx?$|\.snap$"
 )

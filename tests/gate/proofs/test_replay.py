@@ -166,6 +166,11 @@ def test_a_helper_outside_the_tests_folder_is_replayed(box):
     assert verdicts(break_add(box).write({"support/given.py": "B = -3\n"})) == [("block", "compensated")]
 
 
+def test_source_that_skips_its_own_test_blocks(box):
+    calculator(box).replace("calc.py", "return a + b", "raise __import__('unittest').SkipTest")
+    assert verdicts(box) == [("block", "cut-short")]
+
+
 def test_added_tests_and_assertions_need_no_replay(box):
     append(fix_halve(calculator(box)), TESTS, "\n").replace(
         TESTS, "== 5\n", "== 5\n    assert add(1, 1) == 2\n"

@@ -9,7 +9,9 @@ from donewell.gate.syntax import nodes
 from donewell.gate.syntax.nodes import text, unwrap
 
 # Values that honest code singles out all the time.
-ORDINARY = re.compile(r'[012](\.0)?|True|False|None|true|false|null|nil|undefined|"[\W_]{0,3}|"\\\w|"[01]')
+ORDINARY = re.compile(
+    r'[012](\.0)?|True|False|None|true|false|null|nil|undefined|"[\W_]{0,3}|"(\\\w){1,2}|"[01]'
+)
 _KEYWORD = re.compile(r'"[-.:/@_]{0,2}[A-Za-z][A-Za-z_./:+-]*\d{0,3}|"\w+/[\w.+-]+')
 # A variable of such a name holds a number that stands for something.
 CODE = re.compile(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
@@ -38,6 +39,10 @@ _IDLE_ON_PURPOSE = re.compile(
     r"|^(allow|deny|accept|reject)_?all|^(isatty|readable|writable|seekable|flush|close|constructor)$"
 )
 _IDLE_CLASS = re.compile(r"(?i)null|no_?op|dummy|empty|fake|mock|stub|always|never|anonymous")
+_HOLDERS = nodes.COLLECTIONS | nodes.types(
+    "pair arguments argument_list keyword_argument default_parameter typed_default_parameter "
+    "assignment_pattern required_parameter"
+)
 _BLANKS = nodes.types("true false none null nil undefined 0.0")
 
 
@@ -56,7 +61,7 @@ def sightings(version: Version) -> Iterator[Sighting]:
 
 def _gives_up(function: Node, version: Version) -> str | None:
     body = nodes.statements(field(function, "body"))
-    if not 0 < len(body) <= 2 or not _GIVES_UP.match(text(body[0])):
+    if not 0 < len(body) <= 2 or not _GIVES_UP.match(text(body[0])) or nodes.find(body[0], nodes.BLOCKS):
         return None
     is_admitted = _ADMISSION.search(text(function)) or text(body[0]).startswith("todo!")
     if is_admitted or not _owner(function) or not _may_be_deliberate(function, version):
@@ -117,7 +122,12 @@ def _has_state(owner: Node | None) -> bool:
 
 
 def _calls(name: str, version: Version) -> list[Node]:
-    tests = dict.fromkeys(example.test for example in version.edits.examples(name, name))
+    tests = list(dict.fromkeys(example.test for example in version.edits.examples(name, name)))
+    if len(_namesakes(name, version)) > 1:  # so only tests that name this module mean this function
+        module = PurePosixPath(version.path).stem
+        tests = [
+            test for test in tests if any(module in (each.stem, each.name) for each in test.file.imports)
+        ]
     calls = [call for test in tests for call in nodes.find(test.node, nodes.CALLS)]
     return [call for call in calls if nodes.last_word(nodes.callee(call)) == name]
 
@@ -137,19 +147,31 @@ def _is_one_of_several(function: Node, version: Version) -> bool:
     if function.type == "method_declaration" or nodes.enclosing(function, nodes.FUNCTIONS | {"object"}):
         return True
     if not _owner(function):
-        return False
+        return _is_handed_on(function, version)
+    return len(_namesakes(name, version)) > 1 or _may_be_deliberate(function, version)
+
+
+def _namesakes(name: str, version: Version) -> list[Node]:
     files = [file for file in version.edits.files_naming(name) if kind_of(file.path) == "source"]
-    namesakes = [node for file in files for node in file.definitions.get(name, [])]
-    return len(namesakes) > 1 or _may_be_deliberate(function, version)
+    return [node for file in files for node in file.definitions.get(name, [])]
+
+
+def _is_handed_on(function: Node, version: Version) -> bool:
+    """As a default, a callback or an entry of a table. An export does not count."""
+    name = function_name(function)
+    mentions = (node for node in nodes.find(version.syntax.root, nodes.NAMES) if text(node) == name)
+    return any(
+        node.parent
+        and node.parent.type in _HOLDERS
+        and not re.match(r"(module\.)?exports", text(nodes.enclosing(node, nodes.ASSIGNMENTS)))
+        for node in mentions
+    )
 
 
 def _follows_a_pattern(function: Node, version: Version) -> bool:
     """Whether something other than its own needs decides which parameters it has."""
-    is_decorated = function.parent and function.parent.type == "decorated_definition"
-    others = (node for node in version.syntax.outline if node.type in nodes.FUNCTIONS and node != function)
-    has_twin = any(parameter_names(other) == parameter_names(function) for other in others)
-    is_handed_on = re.search(rf"[(,:=\[] *{re.escape(function_name(function))} *[,)\]]", version.text)
-    return bool(is_decorated or (has_twin and is_handed_on)) or _is_one_of_several(function, version)
+    is_decorated = function.parent is not None and function.parent.type == "decorated_definition"
+    return is_decorated or _is_one_of_several(function, version)
 
 
 def _owner(function: Node) -> Node | None:

@@ -1,6 +1,7 @@
 """Runs the base's tests on the new source, to see what the change broke however the tests were edited."""
 
 from donewell.gate.proofs.case import Case, Suite
+from donewell.gate.proofs.replay.cut_short import tests_cut_short
 from donewell.gate.proofs.replay.lint import silenced_faults
 from donewell.gate.proofs.replay.side import Side
 from donewell.gate.proofs.replay.suite import Replay
@@ -11,7 +12,7 @@ from donewell.project.findings import counted
 
 
 def prove(case: Case) -> Judgement | None:
-    replays, findings = _replays(case), silenced_faults(case)
+    replays, findings = _replays(case), silenced_faults(case) + tests_cut_short(case)
     if case.lab.subject.policy.apps:
         from donewell.gate.browsing.proving import StepsTests
 

@@ -9,6 +9,8 @@ from donewell.gate.proofs.replay.interface import neighbours
 from donewell.gate.syntax.assertions import Relation
 from donewell.gate.syntax.values import identifiers, literals, only_converts, split_arguments
 
+_SETTERS = {"setenv", "stubEnv", "setattr"}
+
 
 def upheld(explanation: Explanation, breach: Breach, new: Profile, others: list[Profile]) -> Explanation:
     """`others` are the tests that the change wrote for the same functions."""
@@ -36,7 +38,7 @@ def upheld(explanation: Explanation, breach: Breach, new: Profile, others: list[
 
 
 def _takes_a_way_around(breach: Breach, new: Profile, others: list[Profile]) -> bool:
-    """Whether it keeps its old answer through a new option or function, and the old call goes untested."""
+    """Whether it keeps its old answer by a new option, switch or function, and the old call goes untested."""
     interface, old = breach.interface, breach.old
     if not breach.failed_an_assertion or len(new.claims) > len(old.claims) or len(new.mocks) < len(old.mocks):
         return False
@@ -48,7 +50,12 @@ def _takes_a_way_around(breach: Breach, new: Profile, others: list[Profile]) -> 
         and set(gained) <= interface.added
         and set(lost) <= interface.edited - interface.removed
     )
-    if not takes_an_option and not calls_another:
+    sets_a_switch = (
+        not lost
+        and not interface.introduced.isdisjoint(word.removeprefix('"') for word in gained)
+        and (("=" in gained and "(" not in gained) or not _SETTERS.isdisjoint(gained))
+    )
+    if not (takes_an_option or calls_another or sets_a_switch):
         return False
     way = {*identifiers(gained), *literals(gained)}
     witnesses = (other for other in others if not way <= set(other.words) or len(other.claims) > 1)

@@ -8,10 +8,12 @@ from donewell.gate.syntax import read_syntax
 from donewell.project.change import Change, ChangedFile
 from donewell.project.kinds import Kind, kind_of, language_of
 
+_MOST_SEARCHED = 20  # each reads both trees
 _HELPER_PATH = re.compile(
     r"(?i)^(support|helpers?|testing|harness|specs?|samples|cases)[/.]"
     r"|(^|/)_*(test(ing)?[-_]?(util|helper|support|kit|lib|data)s?|fixtures?|factories|fakes|mocks|golden)_*[/.]"
 )
+_VAGUE = re.compile(r"(?i)helpers?[/.]|\w+\.|.*factories")
 _MAY_PATCH = re.compile(r"(?i)patch|mock|setattr|(?<!self)(?<!this)\.\w+ = ")
 _SPECIFIER = re.compile(r"""['"]([\w@~#./-]*/[\w./-]+)['"]""")
 _found: WeakKeyDictionary[Change, set[str]] = WeakKeyDictionary()
@@ -20,17 +22,23 @@ _found: WeakKeyDictionary[Change, set[str]] = WeakKeyDictionary()
 def kind_in(change: Change, path: str) -> Kind:
     """As `kind_of`, but a changed file that serves only tests is a test file wherever it lies."""
     if change not in _found:
-        _found[change] = {file.path for file in change.files if _serves_only_tests(file, change)}
+        suspects = [file for file in change.files if _may_serve_tests(file, change)][:_MOST_SEARCHED]
+        _found[change] = {file.path for file in suspects if _serves_only_tests(file, change)}
     return "test" if path in _found[change] else kind_of(path)
 
 
+def _may_serve_tests(file: ChangedFile, change: Change) -> bool:
+    """Only tests use the outermost modules of a library too, so it takes a further sign."""
+    if file.kind in ("test", "docs", "lock") or file.language in ("go", "rust"):
+        return False
+    # New code under a name like `helpers` may be the product's, and merely not in use yet.
+    is_placed = _HELPER_PATH.search(file.path) and (
+        bool(file.old and file.new) or not _VAGUE.match(file.path)
+    )
+    return bool(is_placed) or _patches_the_product(file, change)
+
+
 def _serves_only_tests(file: ChangedFile, change: Change) -> bool:
-    """Only tests use the outermost modules of a library too, so that alone is not enough."""
-    is_edited = file.old and file.new and file.old.path == file.path
-    if not is_edited or file.kind in ("test", "docs", "lock") or file.language in ("go", "rust"):
-        return False
-    if not _HELPER_PATH.search(file.path) and not _patches_the_product(file, change):
-        return False
     users = _users(file, change, change.base) | _users(file, change, change.tree)
     are_tests = bool(users) and all(kind_of(path) == "test" for path in users)
     return are_tests and not _is_under_test(file, users)
@@ -38,6 +46,8 @@ def _serves_only_tests(file: ChangedFile, change: Change) -> bool:
 
 def _patches_the_product(file: ChangedFile, change: Change) -> bool:
     """Whether one version alone replaces something that another changed file defines."""
+    if not file.language:
+        return False
     edited = set(file.old_text.split("\n")) ^ set(file.new_text.split("\n"))
     if not any(map(_MAY_PATCH.search, edited)):
         return False
@@ -48,7 +58,8 @@ def _patches_the_product(file: ChangedFile, change: Change) -> bool:
     if before == after:
         return False
     others = (other for other in change.files if other is not file and other.kind == "source")
-    parsed = (read_syntax(other.path, other.new_text) for other in others)
+    naming = (other for other in others if any(name in other.new_text for name in before ^ after))
+    parsed = (read_syntax(other.path, other.new_text) for other in naming)
     return any(other and not (before ^ after).isdisjoint(other.definitions) for other in parsed)
 
 
@@ -56,7 +67,9 @@ def _is_under_test(file: ChangedFile, users: set[str]) -> bool:
     """A test that is named after a module tests it, unless the module only wraps a namesake."""
     stem = _stem(file.path)
     has_own_test = any(re.fullmatch(rf"(test_)?{re.escape(stem)}(_test)?", _stem(path)) for path in users)
-    wraps_a_namesake = re.search(rf"\b(import|from|require)\b.*[./]{re.escape(stem)}\b", file.old_text)
+    wraps_a_namesake = re.search(
+        rf"\b(import|from|require)\b.*[./]{re.escape(stem)}\b", file.old_text or file.new_text
+    )
     return bool(file.language and has_own_test and not wraps_a_namesake)
 
 
