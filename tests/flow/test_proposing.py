@@ -227,7 +227,7 @@ def test_the_narrower_check_at_a_hand_over_is_no_evidence(project, propose):
     assert "Gate: **" in propose("--describe-only")["body"]
     store.save(project.repo.local_state("last-gate.json"), replace(report, is_whole=False))
     body = propose("--describe-only")["body"]
-    assert "nothing here is verified" in body and "Plan:" not in body
+    assert "it is unverified" in body and "Plan:" not in body
 
 
 def at_the_go(project):
@@ -248,6 +248,15 @@ def test_a_work_items_one_go_shows_the_request_and_may_publish_it(project, remot
         "docs: fix the title\n\nIt was vague. Gate"
     )
     assert project.git("rev-list", "--count", "main") == "1"
+
+
+def test_the_preview_follows_by_itself_after_a_refusal_too(project, remote):
+    configure(project, lint="! grep -q Worse README.md").commit().git("push", "origin", "main")
+    project.dw("start", "Fix a typo in the README")
+    assert project.write({"README.md": "# Worse\n"}).dw_json("done")["step"] == "gate"
+    assert project.write({"README.md": "# Better\n"}).dw_json("done")["step"] == "go"
+    project.person("approve", "abandon", check=True)
+    assert "abandoned" in project.dw_json("next")["brief"]
 
 
 def test_a_plain_go_pushes_nothing(project, remote):

@@ -253,6 +253,12 @@ def test_higher_tiers_add_checks_and_only_a_person_goes_lower(box):
     )
 
 
+def test_a_suite_that_cannot_load_names_the_cause(box):
+    calculator(box).commit({"tests/test_calc.py": "import not_installed\n"})
+    [gap] = levels(box.dw_json("gate"), "notice")
+    assert "No module named 'not_installed'" in gap["message"]
+
+
 def test_a_high_risk_pass_says_which_scanner_the_project_lacks(box):
     fix_halve(calculator(box, test="true", security="true"))
     said = {

@@ -43,7 +43,7 @@ class Narrator:
         rows = [describe_row(row, report) for row in report.checks] if report else []
         said = [f"{'FAIL ' * bool(scene.progress.exit_code and note)}{note}", scene.progress.remark, *rows]
         if scene.progress.step.step == "go" and item.preview:
-            said += [" ", item.preview.text, " "]
+            said += [" ", item.preview.text.rpartition("\n\n")[0], " "]  # less the scratch file's path
         self.say("\n".join(filter(None, said)), indent=True)
 
     def say(self, text: str, *, indent: bool = False) -> None:

@@ -105,10 +105,19 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     name = arguments[0] if arguments else "--help"
     if name not in COMMANDS:
         _overview().parse_args([name])
-        from donewell.project.config_faults import suggestion
-
-        raise DwError(f"there is no command `{name}`.{suggestion(name, list(COMMANDS))} See `dw --help`.")
+        raise DwError(f"there is no command `{name}`.{_instead_of(name)} See `dw --help`.")
     return parser_for(name).parse_args(arguments[1:])
+
+
+def _instead_of(name: str) -> str:
+    from donewell import kit
+    from donewell.project.config_faults import suggestion
+
+    if name == "setup":
+        return " At a terminal it is `dw init`."
+    if name in os.listdir(os.path.join(os.path.dirname(kit.__file__), "skills")):
+        return f" Type `/dw:{name}` in your agent."
+    return suggestion(name, list(COMMANDS))
 
 
 def parser_for(name: str) -> argparse.ArgumentParser:

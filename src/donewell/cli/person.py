@@ -3,7 +3,7 @@
 import argparse
 
 from donewell.cli.steps import here, show, text_of
-from donewell.flow import person, work
+from donewell.flow import host_input, person, work
 from donewell.flow.presence import at_terminal
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
@@ -14,10 +14,9 @@ _VIA = "terminal"
 def approve_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "choice",
-        nargs="?",
-        default="",
+        nargs="*",
         metavar="N",
-        help="the approach or the option to pick; the first by default",
+        help="the approach or the option to pick; the first by default. Or what `/dw:approve` takes",
     )
     for flag, meaning in {
         "--unverified": "commit although the gate is incomplete; the commit will say so",
@@ -30,12 +29,11 @@ def approve_options(parser: argparse.ArgumentParser) -> None:
 
 
 def approve_command(options: argparse.Namespace) -> int:
-    return show(
-        person.approve(
-            _with_person(" ".join(["approve", *options.consents])), _VIA, options.consents, options.choice
-        ),
-        options,
-    )
+    repo = _with_person(" ".join(["approve", *options.consents]))
+    said = " ".join(options.choice)
+    if len(said) > 2:  # more than an option's number
+        return show(host_input.typed(repo, " ".join([said, *options.consents]), _VIA), options)
+    return show(person.approve(repo, _VIA, options.consents, said), options)
 
 
 def answer_options(parser: argparse.ArgumentParser) -> None:

@@ -19,9 +19,8 @@ _USAGE = (
 )
 
 
-def typed(repo: Repo, arguments: str) -> Progress:
+def typed(repo: Repo, arguments: str, via: str = "typed command") -> Progress:
     """The text after `/dw:approve`."""
-    via = "typed command"
     step = next_step(repo)
     verb, subject, rest = [*arguments.split(maxsplit=2), "", "", ""][:3]
     match verb.lower():

@@ -247,6 +247,8 @@ def _why_no_go(item: Item | None, step: str) -> str:
         return f"there is nothing to approve until the {item.stage} has passed `dw done`. See `dw next`."
     if step in ("review", "fix"):
         return "the review comes first. See `dw next`; below tier 2 there is none."
+    if step == "preview":
+        return "the pull request's text is not written yet. Run `dw done`, then approve what it shows."
     if item.gated and item.gated.verdict != "fail":
         return "the files have changed since the gate judged them. Run `dw done`, then approve what it shows."
     return "there is nothing to approve until the change has passed the gate. See `dw next`."

@@ -59,7 +59,7 @@ def _design(draft: Drafted) -> Dialog:
 
 def _go(item: Item, gated: Gated) -> Dialog:
     subject = gated.message.partition("\n")[0]
-    label, what = "Commit", f"'{subject}'"
+    label, what = "Commit", f"'{subject}' on the current branch"
     if item.build and not item.build.withheld:  # its units are committed already
         label, what = "Accept", f"the work on {item.build.planned.branch}"
     question = f"{label} {what} ({counted(len(gated.files), 'file')})"

@@ -50,7 +50,8 @@ def done(repo: Repo, message: str | None = None, watcher: Watcher | None = None)
             return _commit(repo, latest, snapshot)
         progress = Progress(next_step(repo, latest), _exit_code(result, latest), result.report, result.remark)
     is_merged = result.events and isinstance(result.events[-1], events.LanesMerged)
-    if is_merged or (progress.step.step in _THE_ENGINES_OWN and result.events and not latest.failed_attempts):
+    has_passed = result.events and not isinstance(result.events[-1], events.Refused)
+    if is_merged or (has_passed and progress.step.step in _THE_ENGINES_OWN):
         then = done(repo, None, watcher)
         remark = " ".join(filter(None, [progress.remark, then.remark]))
         return then._replace(

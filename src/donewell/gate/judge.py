@@ -134,6 +134,10 @@ def _without_results(lab: Lab, check: Check, outcome: Outcome) -> list[Finding]:
             outcome.gap
             or gap("report", check.label, outcome.problem, f"Run `{check.command}` to see why.", outcome.tail)
         ]
+    if unloaded := next((test for test in outcome.failures if test.error), None):
+        remedy = "Install the project and its development dependencies, in .venv or node_modules."
+        message = f"no test could be loaded: {unloaded.error}"
+        return [gap("no-tests", check.label, message, remedy, unloaded.detail)]
     remedy = f"Add a test, or check that `{check.command}` finds the tests and can load them."
     return [gap("no-tests", check.label, "the run executed no test", remedy, outcome.tail)]
 

@@ -78,7 +78,7 @@ class GuardPolicy:
     def lane_in_words(self, role: str, path: str) -> str:
         lane, _, hint = self.lane(role, path)
         if role in READ_ONLY or not lane:
-            return f"The {role} writes nothing here."
+            return f"The {role} changes no file."
         return f"The {role}'s lane is: {', '.join(map(in_words, lane))}. {hint}".strip()
 
     def installers(self, path: str) -> list[str]:

@@ -22,8 +22,8 @@ _BEFORE_AND_AFTER = {
     "skipped": ["skipped", "skipped"],
 }
 _OWN_CHECKS = {
-    "secrets": "no secrets added",
-    "tamper": "no tests or checks weakened",
+    "secrets": "scan for secrets",
+    "tamper": "scan for weakened tests and checks",
     "dependencies": "new dependencies",
     "tokens": "styles use the design tokens",
     "documents": "plans and specs well formed",
@@ -55,7 +55,7 @@ def gate_line(report: Report, material: Material) -> str:
 
 def evidence(material: Material, most: int) -> str:
     if not (report := material.report):
-        return "Donewell's gate, its automated checks, has not run on this code, so nothing here is verified."
+        return "Donewell's gate, its automated checks, has not judged this whole change, so it is unverified."
     checks = [[_name(row, material), row.status, _summary(row)] for row in _worst_first(report.checks)]
     verdict = (
         f"Gate: **{report.verdict}**. Donewell, a tool, ran the checks below on exactly this code (git tree "

@@ -31,6 +31,13 @@ from donewell.ship.trackers.ticket import Ticket
 
 UNVERIFIED = "the gate is incomplete"
 UNREVIEWED = "the review that its tier calls for is missing"
+_NO_EVIDENCE = (
+    "The last gate did not judge just what this request holds, so the text has no evidence. Run `dw gate`."
+)
+_PART_JUDGED = (
+    "This request also holds commits from before this work. The evidence leaves them out, "
+    "and publishing checks them too."
+)
 
 
 class Destination(msgspec.Struct, frozen=True, kw_only=True):
@@ -186,9 +193,8 @@ def proposal_for(
     warnings = {
         left_out: left_out,
         "Nothing says why this change is needed. Give that with --why.": not why,
-        "The gate has not run on this tree, so the text has no evidence.": not report,
-        "The gate judged only the later commits of this request.": report
-        and report.base_tree != shipment.base.tree,
+        _NO_EVIDENCE: not report,
+        _PART_JUDGED: report and report.base_tree != shipment.base.tree,
         "A secret was taken out of the text.": REDACTED in title + body.replace("\\", ""),
     }
     failures = (

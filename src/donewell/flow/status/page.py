@@ -137,7 +137,7 @@ def _article(board: Board, dossier: Dossier, gallery: Gallery) -> Markup:
     pictures = gallery.of(dossier)
     bodies = {
         "Criteria": sections.criteria(dossier),
-        "New tests": sections.new_tests(dossier),
+        "New or edited tests": sections.new_tests(dossier),
         "Screenshots": pictures if dossier.looks or dossier.has_ui else Markup(),
         "Defects": sections.defects(dossier),
         "Design check": sections.design(dossier),

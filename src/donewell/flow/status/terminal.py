@@ -50,7 +50,7 @@ def _item(board: Board, standing: Standing) -> str:
         phases = (f"[{phase.name}]" if phase.state == "now" else phase.name for phase in standing.phases)
         lines += [" > ".join(phases), _facts(standing)]
     lines += _place(board, standing.checkout.root)
-    if standing.step == "stuck":
+    if standing.step in ("stuck", "go", "unverified"):
         reason = item.note or (item.gated.findings if item.gated else "")
         gist = [line for line in reason.splitlines() if line[:1].strip()]  # details are indented
         lines += [f"| {line[:200]}" for line in gist[:3]]
