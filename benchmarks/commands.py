@@ -127,7 +127,7 @@ def feature(box, watch):
 
 
 def building(box, watch):
-    box.write({PLAN_PATH: PLAN.replace("Cubes", os.urandom(4).hex())})  # an approval outlasts the round
+    box.write({PLAN_PATH: PLAN})
     watch.dw("execute")
     watch.dw("approve", "approve, a plan", person=True)
     box.dw("done", check=True)
@@ -233,12 +233,14 @@ def measure(box, options, *, is_large):
     if is_large:
         add_past_items(box, options.items)
     watch, start = Stopwatch(box), box.git("rev-parse", "HEAD")
+    decided = (decisions := box.root / ".git/donewell/decisions.jsonl").read_bytes()
     for _ in range(options.rounds):
         for name in options.scenes or SCENES:
             watch.time("git status", ["git", "--no-optional-locks", "status"])
             SCENES[name](box, watch)
             box.git("checkout", "-q", "--force", "-B", "main", start)
-            box.git("clean", "-q", "--force", "-d")
+            box.git("clean", "-q", "--force", "-d", "-x")
+            decisions.write_bytes(decided)  # an approval or a waiver would outlast its scene
     return watch.figures(is_large=is_large)
 
 
