@@ -85,3 +85,12 @@ def test_a_transplant_moves_separate_hunks_and_names_the_rest(box):
         "apart": f"{text}agent\n",
         "new": "agent",
     }
+
+
+def test_only_answers_about_hashes_are_remembered(box):
+    repo = box.commit({"a.txt": "1"}).repo
+    first = repo.tree_of("HEAD")
+    assert Change(repo, first, "HEAD").paths == []
+    box.commit({"b.txt": "2"})
+    assert repo.tree_of("HEAD") == box.git("write-tree") == take_snapshot(repo).tree != first
+    assert Change(repo, first, "HEAD").paths == ["b.txt"]

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -68,6 +67,8 @@ def capture(
 
     `pinned` is a work item's base, whose config then says how the app starts, whatever was committed since.
     """
+    import tempfile
+
     repo, snapshot, policy = _site(repo, pinned)
     folder, app = _app_for(policy, folder)
     path = _path_in(app, path_or_url)

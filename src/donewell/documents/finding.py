@@ -5,7 +5,6 @@ import os
 import re
 
 from donewell.documents.paths import FOLDERS, kind_by_folder, on_disk, stem
-from donewell.documents.reading import read_document
 from donewell.documents.text import words
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
@@ -19,6 +18,8 @@ there this to up update use user want we what when where which why will with wor
 
 def recent_documents(repo: Repo, kind: str, topic: str, days: int = 14) -> list[str]:
     """Best match first. A match shares a good part of its words with the topic, not one by chance."""
+    from donewell.documents.reading import read_document
+
     wanted = _terms(topic)
     since = datetime.date.today() - datetime.timedelta(days=days)
     ranked = []

@@ -1,6 +1,5 @@
 """Turns a Markdown file or a page into a Document."""
 
-import hashlib
 import os
 import re
 from typing import Any
@@ -103,6 +102,8 @@ def _kind_by_fields(front: dict[str, Any]) -> str | None:
 
 def _digest(lines: list[str]) -> str:
     """Blind to what an editor changes unasked: line ends, and blank lines at either end."""
+    import hashlib
+
     text = "\n".join(lines).strip("\n")
     text = re.sub(r"\A---\n---(?:\n+|\Z)", "", text)  # front matter that held only `output:`
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]

@@ -106,7 +106,7 @@ def _git(repo: Repo, base: Base, snapshot: Snapshot) -> list[str]:
             "log", "-z", "--no-show-signature", "--format=%h %s", f"{base.commit}..HEAD", "--"
         )
         lines += [f"- {counted(len(commits), 'commit')} since {base.label}:", *_rows(commits, "  ")]
-    dirty = [f"`{path}`" for path in [*_uncommitted(repo, snapshot), *snapshot.dirty_submodules]]
+    dirty = [f"`{path}`" for path in sorted(set(snapshot.uncommitted))]
     lines += [f"- Uncommitted: {counted(len(dirty), 'file') if dirty else 'nothing, the tree is clean'}"]
     lines += _rows(dirty, "  ")
     if stashes := repo.git_or_none("rev-list", "--count", "--walk-reflogs", "refs/stash", "--"):
@@ -125,16 +125,6 @@ def _pushed(repo: Repo, snapshot: Snapshot) -> str:
     return (
         f"{state}; `{snapshot.upstream}` {f'was {behind} ahead at the last fetch' if behind else 'is gone'}"
     )
-
-
-def _uncommitted(repo: Repo, snapshot: Snapshot) -> list[str]:
-    edited = _differences(repo, repo.tree_of(snapshot.head), snapshot)
-    only_staged = repo.git_list("diff", "--cached", "--name-only", "--no-renames", "-z")
-    return sorted({*edited, *only_staged})
-
-
-def _differences(repo: Repo, tree: str, snapshot: Snapshot) -> list[str]:
-    return Change(repo, tree, snapshot.tree).paths
 
 
 def _work_item(item: Item, step: Row, snapshot: Snapshot) -> list[str]:
@@ -158,7 +148,7 @@ def _work_item(item: Item, step: Row, snapshot: Snapshot) -> list[str]:
 
 def _documents(repo: Repo, base: Base, snapshot: Snapshot, named: list[str]) -> list[str]:
     """Those that the session named come first, then the rest of this work's, the newest first."""
-    changed = [path for path in _differences(repo, base.tree, snapshot) if _is_document(repo, path)]
+    changed = [path for path in Change(repo, base.tree, snapshot.tree).paths if _is_document(repo, path)]
     since = datetime.datetime.now().timestamp() - _FRESH_RESEARCH_SECONDS
     research = [path for path in documents_in(repo, FOLDERS["research"]) if _is_document(repo, path)]
     ages = {path: os.path.getmtime(on_disk(repo, path)) for path in [*changed, *research]}

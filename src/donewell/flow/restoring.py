@@ -4,7 +4,7 @@ from donewell.flow.item import Item
 from donewell.project.change import Change
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
-from donewell.project.policy import contains
+from donewell.project.folders import contains
 from donewell.project.repo import Repo
 from donewell.project.snapshot import take_snapshot
 from donewell.project.trees import put_back

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 from pathlib import Path
 
 from donewell.flow.checkouts import all_checkouts, has_items
@@ -67,6 +66,8 @@ def _home(repo: Repo) -> Path:
 
 def _share_virtualenv(repo: Repo, worktree: Repo, path: str) -> None:
     """A thin virtualenv over the checkout's. A plain link would import the checkout's source, not ours."""
+    import shutil
+
     theirs, ours = Path(repo.root, path).resolve(), Path(worktree.root, path)
     if not (theirs / "bin").is_dir():  # on Windows its programs hold their paths, so it is only linked
         return

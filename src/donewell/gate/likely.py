@@ -10,8 +10,8 @@ from donewell.gate.outcome import Selection
 from donewell.gate.subject import Subject
 from donewell.project.change import Change, ChangedFile, Hunk, lines_of
 from donewell.project.config import Check
+from donewell.project.folders import contains
 from donewell.project.kinds import kind_of
-from donewell.project.policy import contains
 
 _WORTH_GUESSING_SECONDS = 1.5
 _SHARE_OF_SUITE = 0.3

@@ -12,8 +12,8 @@ from donewell.project.change import Change
 from donewell.project.config import CONFIG_NAME, Check
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
-from donewell.project.kinds import kind_of
-from donewell.project.policy import Policy, choose_policy_for, contains
+from donewell.project.folders import contains
+from donewell.project.policy import Policy, choose_policy_for
 from donewell.project.repo import Repo
 from donewell.project.snapshot import take_snapshot
 
@@ -126,6 +126,8 @@ def _affected_projects(policy: Policy, paths: list[str], here: str) -> set[str]:
 
 
 def _is_shared(policy: Policy, path: str) -> bool:
+    from donewell.project.kinds import kind_of
+
     owner = policy.owner(path)
     return kind_of(path) != "docs" if owner is None else owner == "" and kind_of(path) in ("config", "lock")
 

@@ -27,8 +27,8 @@ from donewell.gate.verdict import BoundTest, Trace
 from donewell.project import store
 from donewell.project.config import Check
 from donewell.project.errors import DwError
+from donewell.project.folders import contains
 from donewell.project.kinds import kind_of
-from donewell.project.policy import contains
 from donewell.project.repo import Repo
 from donewell.project.trees import edit_tree
 

@@ -2,10 +2,12 @@
 
 import re
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from donewell.project.kinds import Kind, kind_of, language_of
 from donewell.project.repo import Repo
+
+if TYPE_CHECKING:
+    from donewell.project.kinds import Kind
 
 MAX_TEXT_BYTES = 2_000_000  # a larger file is treated like a binary one: changed, but not read
 _HASH = re.compile("[0-9a-f]{40,64}")
@@ -39,8 +41,18 @@ class ChangedFile:
         self.old = old
         self.new = new
         self.path = new.path if new else old.path if old else ""
-        self.kind: Kind = kind_of(self.path)
-        self.language = language_of(self.path)
+
+    @cached_property
+    def kind(self) -> "Kind":
+        from donewell.project.kinds import kind_of
+
+        return kind_of(self.path)
+
+    @cached_property
+    def language(self) -> str | None:
+        from donewell.project.kinds import language_of
+
+        return language_of(self.path)
 
     @property
     def old_text(self) -> str:

@@ -5,12 +5,13 @@ from donewell.project.errors import DwError
 from donewell.project.findings import listing
 from donewell.project.index import PrivateIndex
 from donewell.project.repo import Repo
-from donewell.project.secrets import scrub
 from donewell.project.trees import edit_tree, index_rows, keep, transplant
 
 
 def commit_tree(repo: Repo, tree: str, message: str, parent: str | None) -> str:
     """Returns why there is no commit, or nothing. `parent` is HEAD. Call `bring_index_along` next."""
+    from donewell.project.secrets import scrub
+
     with PrivateIndex(repo, tree) as index:
         ran = repo.run("commit", "--cleanup=whitespace", "--file=-", stdin=message.encode(), index=index.path)
     if ran.returncode:

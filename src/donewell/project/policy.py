@@ -13,6 +13,7 @@ from donewell.project.config import CONFIG_NAME, Check, Config, parse_config
 from donewell.project.decisions import PolicyApproved, Trusted, decisions, record
 from donewell.project.errors import DwError
 from donewell.project.findings import digest
+from donewell.project.folders import contains
 from donewell.project.repo import Repo
 
 
@@ -52,10 +53,6 @@ class Policy(msgspec.Struct, frozen=True):
 class PolicyChoice(msgspec.Struct, frozen=True):
     policy: Policy
     unapproved: Policy | None = None  # the working tree's, when it differs and does not apply
-
-
-def contains(folder: str, path: str) -> bool:
-    return not folder or path == folder or path.startswith(f"{folder}/")
 
 
 def choose_policy(change: Change, *, local: bool = True) -> PolicyChoice:

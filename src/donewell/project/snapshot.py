@@ -38,6 +38,7 @@ class Snapshot:
         self.head: str | None = None
         self.branch: str | None = None
         self.upstream: str | None = None
+        self.uncommitted: list[str] = []
         self.conflicts: list[str] = []
         self.dirty_submodules: dict[str, str] = {}
 
@@ -65,6 +66,7 @@ def take_snapshot(repo: Repo) -> Snapshot:
         if line[0] == "?" and (path.endswith("/") or not BYPRODUCTS.isdisjoint(path.split("/"))):
             continue  # a trailing slash marks another repository, such as an agent's worktree
         evidence.append(line)
+        snapshot.uncommitted.append(path)
         if path == BACKLOG and line[0] != "u" and (stand_in := _backlog_before(repo)):
             evidence.append(stand_in)
             continue

@@ -19,7 +19,7 @@ from donewell.gate.verdict import Watcher
 from donewell.guard.sensitive import is_regenerable
 from donewell.project.change import ChangedFile
 from donewell.project.findings import listing
-from donewell.project.policy import contains
+from donewell.project.folders import contains
 from donewell.project.replies import replies
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot

@@ -15,8 +15,8 @@ from donewell.flow.stages import NOTES
 from donewell.project.change import Change
 from donewell.project.committing import bring_index_along, commit_tree, refuse_during_git_operation
 from donewell.project.findings import listing
+from donewell.project.folders import contains
 from donewell.project.kinds import kind_of
-from donewell.project.policy import contains
 from donewell.project.repo import Repo
 from donewell.project.trees import transplant
 

@@ -4,7 +4,6 @@ The worktrees lie inside the checkout, where a host lets a subagent write withou
 """
 
 import os
-import shutil
 from pathlib import Path
 
 from donewell.flow import events
@@ -75,6 +74,8 @@ def merge_workplaces(repo: Repo, item: Item, tree: str) -> Result:
 
 def close_workplaces(repo: Repo, *, is_merged: bool) -> list[str]:
     """Returns the refs that keep the work, unless it is merged."""
+    import shutil
+
     home, refs = Path(repo.root, WORKPLACES), []
     for place in filter(None, (workplace_of(repo, path.name) for path in sorted(home.glob("*")))):
         if not is_merged and (work := work_in(place)).files:

@@ -7,7 +7,7 @@ from donewell.flow.item import Item
 from donewell.flow.worktrees import items_in_flight
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
-from donewell.project.policy import contains
+from donewell.project.folders import contains
 from donewell.project.repo import Repo
 
 

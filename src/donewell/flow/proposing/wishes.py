@@ -105,7 +105,7 @@ def _chosen_tree(repo: Repo, snapshot: Snapshot, paths: list[str] | None) -> str
         raise DwError(f"{snapshot.conflicts[0]} has unresolved conflicts. Resolve them, then try again.")
     if paths is None:
         return snapshot.tree
-    from donewell.project.policy import contains
+    from donewell.project.folders import contains
     from donewell.project.trees import edit_tree
 
     head = repo.tree_of(snapshot.head)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from donewell.documents.model import Document
 from donewell.documents.paths import FOLDERS, kind_by_folder, stem
 from donewell.project.base import choose_base
-from donewell.project.policy import contains
+from donewell.project.folders import contains
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot
 

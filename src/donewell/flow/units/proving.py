@@ -19,7 +19,7 @@ from donewell.gate.trial import Trial, failed, open_trial, passed, succeeded
 from donewell.gate.verdict import Watcher
 from donewell.project.base import Base
 from donewell.project.findings import listing
-from donewell.project.policy import contains
+from donewell.project.folders import contains
 from donewell.project.repo import Repo
 from donewell.project.secrets import scrub
 from donewell.project.snapshot import Snapshot

@@ -13,8 +13,8 @@ from donewell.gate.syntax import GRAMMARS, inline_test_lines
 from donewell.gate.syntax.model import Test
 from donewell.gate.tiers.edits import edits_in
 from donewell.project.change import Change, ChangedFile
+from donewell.project.folders import contains
 from donewell.project.kinds import language_of
-from donewell.project.policy import contains
 
 _FAMILY = {"typescript": "javascript", "tsx": "javascript"}
 _SELDOM_TESTED = re.compile(

@@ -11,7 +11,7 @@ from donewell.gate.tokens.styles import SCRIPTS, STYLESHEETS, TEMPLATES, Declara
 from donewell.gate.tokens.values import COLOUR, LENGTH, Colour, colour_of, pixels_of
 from donewell.project.change import Change, ChangedFile
 from donewell.project.findings import Finding, counted, finding, listing
-from donewell.project.policy import contains
+from donewell.project.folders import contains
 
 _KINDS = {
     "colour": re.compile(r"(.*-)?color|background(-image)?|border(-[a-z-]+)?|outline|fill|stroke"),

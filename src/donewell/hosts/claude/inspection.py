@@ -1,7 +1,6 @@
 """Works out which copy of the plugin the host would load, and what keeps its hooks from running."""
 
 import os
-import shutil
 from pathlib import Path
 
 import msgspec
@@ -103,6 +102,8 @@ def _hooks(folder: Path, table: str) -> list[InstalledHook]:
 
 
 def _listed(found: Settings, environment: dict[str, str]) -> list[InstalledHook]:
+    import shutil
+
     shell = [shutil.which("sh") or "sh", "-c"]
     return [
         InstalledHook(

@@ -1,7 +1,6 @@
 """Installs the plugin for the user, and removes it however it was installed."""
 
 import json
-import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -34,6 +33,8 @@ def install(project: Path | None = None) -> Outcome:
 
 
 def uninstall(project: Path | None = None) -> Outcome:
+    import shutil
+
     if project:
         raise DwError(_NOT_FOR_A_PROJECT.format("uninstall"))
     settings.read(settings.user_settings(), settings.Settings)  # refuse before anything is removed
@@ -51,6 +52,8 @@ def uninstall(project: Path | None = None) -> Outcome:
 
 def _remove_marketplace() -> list[str]:
     """The host keeps these records, so the host removes them, and the plugin with them."""
+    import shutil
+
     if not settings.knows_marketplace():
         return []
     arguments = ["plugin", "marketplace", "remove", marketplace.NAME]

@@ -1,6 +1,5 @@
 """Generates the files that make Donewell's own repository a marketplace. `make plugin` runs this."""
 
-import hashlib
 from pathlib import Path
 
 from donewell.hosts import runtime
@@ -38,6 +37,7 @@ def generated_files(root: Path) -> dict[str, bytes]:
 
 def _requirements(root: Path) -> bytes:
     """The first line names the private environment, so an update keeps it unless this list changed."""
+    import hashlib
     import tomllib
 
     project = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["project"]

@@ -15,7 +15,7 @@ from donewell.gate.syntax import nodes
 from donewell.gate.syntax.model import SyntaxFile, Test
 from donewell.gate.syntax.values import rows_of
 from donewell.project.change import ChangedFile
-from donewell.project.policy import contains
+from donewell.project.folders import contains
 
 _RUNNER_NAMES = ("collect_", "pytest_")
 

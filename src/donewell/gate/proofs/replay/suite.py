@@ -17,7 +17,7 @@ from donewell.gate.scratch import lacks_build_output
 from donewell.gate.syntax.model import Test, excerpt
 from donewell.gate.verdict import gap
 from donewell.project.findings import Finding, counted, finding
-from donewell.project.policy import contains
+from donewell.project.folders import contains
 from donewell.project.secrets import scrub
 from donewell.project.trees import edit_tree
 
