@@ -22,14 +22,17 @@ def find_virtualenv(repo: Repo, folder: str) -> Path | None:
     return next((path for path in candidates if (path / "pyvenv.cfg").is_file()), None)
 
 
+def tool_folders(repo: Repo, folder: str) -> list[str]:
+    virtualenv = find_virtualenv(repo, folder)
+    of_node = [place / "node_modules" / ".bin" for place in folders_up(repo.root, folder)]
+    return [str(path) for path in (virtualenv and virtualenv / _SCRIPTS, *of_node) if path and path.is_dir()]
+
+
 def project_environment(repo: Repo, folder: str) -> dict[str, str]:
     """A hook does not inherit the shell in which the person activated these."""
     environment = clean_environment()
     environment.pop(TOKEN_VARIABLE, None)  # it is for Donewell, not for the code that is being judged
-    tools = [place / "node_modules" / ".bin" for place in folders_up(repo.root, folder)]
     if virtualenv := find_virtualenv(repo, folder):
-        tools.insert(0, virtualenv / _SCRIPTS)
         environment["VIRTUAL_ENV"] = str(virtualenv)
-    found = [str(path) for path in tools if path.is_dir()]
-    environment["PATH"] = os.pathsep.join([*found, environment.get("PATH", os.defpath)])
+    environment["PATH"] = os.pathsep.join([*tool_folders(repo, folder), environment.get("PATH", os.defpath)])
     return environment

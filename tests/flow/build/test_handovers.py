@@ -189,3 +189,9 @@ def test_tier_three_needs_the_whole_table(box):
     assert [found["rule"] for found in gate["findings"] if found["level"] == "block"] == [
         "criteria/unverified"
     ]
+
+
+def test_a_role_is_told_where_the_projects_tools_are(box):
+    box.write({"node_modules/.bin/lint": "", ".git/info/exclude": "node_modules\n"})
+    approved(box)
+    assert "node_modules/.bin first on PATH" in box.dw("brief").stdout

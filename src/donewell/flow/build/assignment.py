@@ -16,6 +16,7 @@ from donewell.flow.build.papers import papers_of
 from donewell.flow.build.report import FORM
 from donewell.flow.item import Item
 from donewell.project.change import Change
+from donewell.project.environment import tool_folders
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
 from donewell.project.kinds import is_paper, kind_of, language_of
@@ -24,6 +25,7 @@ from donewell.project.repo import Repo
 
 _MOST_SIGNATURES = 2_500
 _MOST_SECTION = 1_500
+_WITHOUT_PAPERS = "':!docs/brainstorms' ':!docs/specs' ':!docs/plans' ':!docs/qa'"
 
 
 def assignment(repo: Repo, item: Item, role: str) -> str:
@@ -46,7 +48,7 @@ def assignment(repo: Repo, item: Item, role: str) -> str:
         "decisions": _excerpt(plan, *DECISIONS),
         "exclusions": _excerpt(plan, *EXCLUSIONS),
         "tests": listing([path for path in written if kind_of(path) == "test"], 10) or "the project's suite",
-        "diff": f"git diff {since[:12]} {build.handed[:12]} -- . ':!docs/plans' ':!docs/qa'",
+        "diff": f"git diff {since[:12]} {build.handed[:12]} -- . {_WITHOUT_PAPERS}",
         "deviations": "\n".join(f"The person accepted this deviation. {text}" for text in build.deviations),
         "checks": _checks(repo, build.handed),
         "built": listing(
@@ -80,9 +82,11 @@ def _of_the_unit(repo: Repo, plan: Document, unit: Unit, step: str) -> dict[str,
 
 
 def _checks(repo: Repo, tree: str) -> str:
-    checks = (check for check in policy_of(repo, tree).checks if check.tier == 0 and not check.app)
+    checks = [check for check in policy_of(repo, tree).checks if check.tier == 0 and not check.app]
     commands = [f"`{check.command}`" + f" in {check.folder}" * bool(check.folder) for check in checks]
     said = f"The project's checks: {listing(commands, 8)}. What they found before this work is not yours."
+    tools = {repo.relative(path): None for check in checks for path in tool_folders(repo, check.folder)}
+    said += f" Run them with {listing(list(tools))} first on PATH, as the engine does." if tools else ""
     return said if commands else ""
 
 
