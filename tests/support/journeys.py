@@ -23,8 +23,8 @@ ROLES = {
 }
 
 
-def playing(moves, then=None):
-    """A function for `by_step`. `then` has a command that an actor runs after its edits."""
+def playing(moves, then):
+    """A function for `by_step`. `then` has a command that an actor runs after its first edits."""
     waiting = [(move, part) for move in moves for part in move.parts if part.actor != PERSON]
 
     def step(prompt, root):
@@ -33,7 +33,7 @@ def playing(moves, then=None):
         if move.leads_to not in ("plan", "go"):  # every lens gives the same reply
             waiting.remove(found)
         own = root / WORKPLACES / actor
-        commands = [*_writing(part, prompt, own if own.is_dir() else root), (then or {}).get(actor)]
+        commands = [*_writing(part, prompt, own if own.is_dir() else root), then.pop(actor, None)]
         mark = "QUESTION" if move.leads_to == "question" else "DONE"
         return "; ".join(filter(None, commands)), f"{mark}: {part.words}" if actor == AGENT else report_of(
             part
