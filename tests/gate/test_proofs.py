@@ -49,6 +49,20 @@ def test_each_new_test_is_proven_weakly_proven_or_unproven(box):
     }
 
 
+@pytest.mark.parametrize("command", ["pytest", "python -m unittest"])
+def test_a_test_that_classes_inherit_from_another_file_is_a_new_test(box, command):
+    mixin = "import calc\n\n\nclass Halving:\n    def test_even(self):\n        self.assertEqual(calc.halve(4), 2)\n"
+    user = (
+        "import unittest\n\nfrom . import Halving\n\n\nclass Plain(unittest.TestCase, Halving):\n    pass\n"
+    )
+    calculator(box, test=command, files={"tests/__init__.py": mixin, "tests/test_plain.py": user})
+    append(
+        box, "tests/__init__.py", "\n    def test_odd(self):\n        self.assertEqual(calc.halve(3), 1.5)\n"
+    )
+    report = as_a(box.replace("calc.py", "//", "/"), "refactor")
+    assert (report["verdict"], [*row(report, "red")["tests"].values()]) == ("pass", ["proven"])
+
+
 @pytest.mark.parametrize(("kind", "level"), [("fix", ["block"]), ("refactor", []), ("Whatever", ["notice"])])
 def test_only_a_fix_or_a_feature_needs_a_test_that_fails_first(box, kind, level):
     calculator(box).replace("calc.py", "a // 2", "a / 2")

@@ -22,6 +22,8 @@ def read_probe_reports(launch: Launch) -> list[TestResult]:
         launch.callers |= report.get("callers", {})
         for row in report["tests"]:
             row["path"] = locate(row.get("path"))
+            if (home := locate(row.pop("defined_in", None))) not in (None, row["path"]):
+                row["inherited_from"], row["line"] = home, None
             row.setdefault("id", " > ".join([row["path"] or "", *row["titles"]]))
             row["line"] = row.pop("failed_at", None) or row.get("line")
             results.append(TestResult(**row))

@@ -11,6 +11,7 @@ from typing import Any
 
 import pytest
 from dw_calls import CallRecorder
+from dw_inherited import file_that_defines
 
 
 def _take_orders() -> Any:
@@ -51,6 +52,7 @@ class Recorder:
     def __init__(self, config: Any) -> None:
         self.root = str(config.rootdir)
         self.results: dict[str, dict[str, Any]] = {}
+        self.homes: dict[str, str | None] = {}
         self.session: Any = None
         self.stopped_early = False
         self.calls = CallRecorder(ORDERS)
@@ -71,6 +73,9 @@ class Recorder:
             functions = {name.partition("[")[0] for name in IDS}
             chosen = [item for item in items if not IDS or _is_among(item, functions)]
             items[:] = sorted(chosen, key=lambda item: RANK.get(str(item.fspath), len(RANK)))
+
+    def pytest_itemcollected(self, item: Any) -> None:
+        self.homes[item.nodeid] = file_that_defines(getattr(item, "cls", None), item.name.partition("[")[0])
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self, item: Any) -> Any:
@@ -123,6 +128,7 @@ class Recorder:
             "id": report.nodeid,
             "status": report.outcome if report.outcome in ("passed", "failed") else "skipped",
             "path": os.path.normpath(os.path.join(self.root, path)),
+            "defined_in": self.homes.get(report.nodeid),
             "line": None if line is None else line + 1,
             "titles": rest.partition("[")[0].split("::") if rest else [],
             "seconds": getattr(report, "duration", 0),

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dw_calls import CallRecorder
+from dw_inherited import file_that_defines
 
 _plain_run = unittest.TextTestRunner.run
 
@@ -99,6 +100,7 @@ def _describe(test: Any) -> dict[str, Any]:
         "id": test.id(),
         "status": "passed",
         "path": _file_of(test),
+        "defined_in": file_that_defines(type(test), name),
         "titles": [type(test).__name__, name],
     }
     if type(test).__module__ == "unittest.loader" or not name:  # a failed import or class set-up

@@ -114,7 +114,7 @@ class Side:
         ]
 
     def test_of(self, result: TestResult) -> Test | None:
-        file = self.file(result.path)
+        file = self.file(result.home)
         if not file or not result.titles:
             return None
         found = file.tests_by_name.get(_title(result)) or [
@@ -133,7 +133,7 @@ class Results:
         for result in outcome.tests or []:
             self._by_path[result.path].append(result)
             if result.titles:
-                self._by_title[result.path, _title(result)].append(result)
+                self._by_title[result.home, _title(result)].append(result)
 
     def of(self, test: Test) -> list[TestResult]:
         path = test.file.path
