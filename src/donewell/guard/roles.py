@@ -9,7 +9,8 @@ PATH_SETS = {
         test_*.py *_test.py *_test.go *_spec.rb *.snap **/conftest.py **/test.py **/tests.py **/test.rs
         **/tests.rs **/test.[jt]s **/tests.[jt]s **/test.[cm][jt]s **/tests.[cm][jt]s
         *[._-]test.[jt]s *[._-]test.[jt]sx *[._-]test.[cm][jt]s *[._-]test-d.ts
-        *[._-]spec.[jt]s *[._-]spec.[jt]sx *[._-]spec.[cm][jt]s""",
+        *[._-]spec.[jt]s *[._-]spec.[jt]sx *[._-]spec.[cm][jt]s
+        **/Tests/ **/*.Tests/ **/androidTest/ **/spec/**/*.rb *_test.c *_test.cc *_test.cpp""",
     "@docs": "docs/ doc/ *.md *.mdx *.rst *.adoc README* CHANGELOG* CHANGES*",
     "@workflow": """
         docs/research/ docs/brainstorms/ docs/specs/ docs/plans/ docs/reviews/ docs/qa/

@@ -29,6 +29,7 @@ _LOCK = re.compile(r"(^|/)([^/]+\.lockb?|(package-lock|npm-shrinkwrap)\.json|pnp
 _TEST = re.compile(
     r"(^|/)(tests?|__tests__|__mocks__|__snapshots__|__fixtures__|__e2e__|testdata|e2e|cypress)/"
     r"|(^|/)(test_[^/]*\.py|[^/]*_test\.(py|go)|tests?\.(py|rs|[cm]?[jt]s)|conftest\.py|[^/]*_spec\.rb)$"
+    r"|(^|/)(([^/]+\.)?Tests/|androidTest/|spec/.*\.rb$)|_test\.(c|cc|cpp)$"
     r"|[._-](test|spec|test-d)\.[cm]?[jt]sx?$|\.snap$"
 )
 # What the workflow itself writes: documents, their pages, and pictures of the app.

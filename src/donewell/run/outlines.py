@@ -10,12 +10,11 @@ import msgspec
 
 from donewell import __version__
 from donewell.gate.scratch import scratch_tree
-from donewell.gate.syntax import READERS
-from donewell.gate.syntax.signatures import signatures_of
+from donewell.gate.syntax.signatures import has_signatures, signatures_of
 from donewell.project import store
 from donewell.project.change import MAX_TEXT_BYTES, Change, Entry, decode
 from donewell.project.errors import DwError
-from donewell.project.kinds import kind_of, language_of
+from donewell.project.kinds import kind_of
 from donewell.project.repo import Repo
 from donewell.project.snapshot import take_snapshot
 from donewell.project.trees import edit_tree, keep_all
@@ -84,7 +83,7 @@ def _outlined(repo: Repo, tree: str) -> str:
 
 
 def _has_an_outline(entry: Entry) -> bool:
-    return entry.is_file and language_of(entry.path) in READERS and kind_of(entry.path) == "source"
+    return entry.is_file and has_signatures(entry.path) and kind_of(entry.path) == "source"
 
 
 def _signatures(repo: Repo, sources: list[Entry]) -> Iterator[str]:

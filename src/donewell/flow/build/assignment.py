@@ -19,7 +19,7 @@ from donewell.project.change import Change
 from donewell.project.environment import tool_folders
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
-from donewell.project.kinds import is_paper, kind_of, language_of
+from donewell.project.kinds import is_paper, kind_of
 from donewell.project.policy import policy_of
 from donewell.project.repo import Repo
 
@@ -127,10 +127,9 @@ def _excerpt(plan: Document, *names: str) -> str:
 
 def _signatures(repo: Repo, unit: Unit) -> str:
     """With their docs if there is room."""
-    from donewell.gate.syntax import READERS
-    from donewell.gate.syntax.signatures import signatures_in
+    from donewell.gate.syntax.signatures import has_signatures, signatures_in
 
-    paths = [path for path in unit.files if kind_of(path) == "source" and language_of(path) in READERS]
+    paths = [path for path in unit.files if kind_of(path) == "source" and has_signatures(path)]
     files = {path: full for path in paths if os.path.isfile(full := os.path.join(repo.root, path))}
     for with_docs in (True, False):
         faces = (

@@ -11,24 +11,43 @@ from donewell.project.errors import DwError
 from donewell.project.kinds import language_of
 
 _LONGEST_VALUE = 80
+_COMPONENTS = (".vue", ".svelte")  # their markup is what a test finds things by, so it stays
+_INTERFACES = (".h", ".hpp", ".proto")
+_SCRIPT = r"(?s)(<script\b[^<>]*>)(.*?)(?=</script>|\Z)"
+
+
+def has_signatures(path: str) -> bool:
+    is_coded = language_of(path) in (*READERS, "ruby", "c-like") or path.endswith(_COMPONENTS)
+    return is_coded and not path.endswith(_INTERFACES)
 
 
 def signatures_in(path: str, *, with_docs: bool = True) -> str:
-    if language_of(path) not in READERS:
-        raise DwError(
-            f"signatures are read from Python, JavaScript, TypeScript, Go and Rust, and not {path}."
-        )
+    if not has_signatures(path):
+        raise DwError(f"{path} is in no language whose signatures can be told apart. Read it as it is.")
     with open(path, "rb") as source:
         return signatures_of(path, decode(source.read(MAX_TEXT_BYTES)), with_docs=with_docs)
 
 
 def signatures_of(path: str, text: str, *, with_docs: bool = True) -> str:
+    if (language := language_of(path)) in READERS:
+        face = _by_its_grammar(path, text, with_docs)
+    elif path.endswith(_COMPONENTS):
+        face = re.sub(_SCRIPT, lambda part: f"{part[1]}{_by_its_grammar('a.ts', part[2], with_docs)}", text)
+    else:
+        from donewell.gate.syntax.bodies import without_braced_bodies, without_ruby_bodies
+
+        face = (without_ruby_bodies if language == "ruby" else without_braced_bodies)(
+            text, with_docs=with_docs
+        )
+    return "\n".join(filter(None, (line.rstrip() for line in face.splitlines())))
+
+
+def _by_its_grammar(path: str, text: str, with_docs: bool) -> str:
     if not (file := read_syntax(path, text)):
         return ""
     outermost = nodes.walk(file.root, lambda node: node.type not in nodes.FUNCTIONS and not _is_long(node))
     edits = [edit for node in outermost if (edit := _hiding(node, file.language, with_docs))]
-    lines = (line.rstrip() for line in nodes.splice(text, edits).splitlines())
-    return "\n".join(filter(None, lines))
+    return nodes.splice(text, edits)
 
 
 def _hiding(node: Node, language: str, with_docs: bool) -> tuple[int, int, str] | None:

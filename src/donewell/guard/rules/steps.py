@@ -9,7 +9,10 @@ from donewell.guard.paths import UNKNOWN, inside
 from donewell.guard.roles import WORKPLACES, includes
 from donewell.guard.sensitive import is_regenerable
 
-_CODE = (".py", ".pyc", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".go", ".rs")
+_CODE = (
+    *(".py", ".pyc", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte", ".go"),
+    *(".rs", ".rb", ".c", ".cc", ".cpp", ".cs", ".java", ".kt", ".swift", ".scala", ".php", ".dart"),
+)
 _OPEN_TO_TESTS = ["@tests", "@docs", "*.d.ts", "*.config.*", "node_modules/", "site-packages/"]
 _SHOWS_CODE = ("show|diff|blame|grep|cat-file|annotate", "log -p|-u|--patch|-L*|-S*|-G*")
 _BLIND = (
