@@ -67,7 +67,7 @@ def write_brief(
     """Returns the file's path. `gate` is None if it did not run; `earlier` makes this a second round."""
     locks = [file.path for file in change.files if file.kind == "lock"][:_MOST_LEFT_OUT]
     parts = [
-        f"# Review of {counted(len(change.files), 'changed file')}",
+        f"# Review of {counted(len(set(change.paths) - set(left_out)), 'changed file')}",
         _FOREIGN if is_foreign else "",
         "" if is_checked_out else _ON_DISK,
         _CODE_FORM.rstrip(),

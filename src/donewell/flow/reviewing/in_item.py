@@ -56,7 +56,7 @@ def reviewers_brief(repo: Repo, item: Item) -> str:
     )
     # Nobody confirmed the person's own reviewers, so they serve as lenses and get only this role's tools.
     own = [
-        f"The text of the lens `{choice.name}` is in {write_own_lens(repo, choice.name, choice.file)}."
+        f"If your lens is `{choice.name}`, its text is in {write_own_lens(repo, choice.name, choice.file)}."
         for choice in discovered_reviewers(repo, change)
         if choice.name in item.gated.reviewers
     ]
