@@ -4,11 +4,13 @@ import argparse
 import sys
 import textwrap
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import TextIO
 
 from donewell.cli.output import print_json
 from donewell.cli.progress import coloured, gate_display
 from donewell.flow.items import current_item
+from donewell.flow.proposing.in_item import request_file
 from donewell.gate.verdict import Watcher
 from donewell.gate.wording import describe_row
 from donewell.project.repo import Repo
@@ -43,7 +45,7 @@ class Narrator:
         rows = [describe_row(row, report) for row in report.checks] if report else []
         said = [f"{'FAIL ' * bool(scene.progress.exit_code and note)}{note}", scene.progress.remark, *rows]
         if scene.progress.step.step == "go" and item.preview:
-            said += [" ", item.preview.text.rpartition("\n\n")[0], " "]  # less the scratch file's path
+            said += [" ", "Its pull request:", " ", Path(request_file(repo)).read_text("utf-8"), " "]
         self.say("\n".join(filter(None, said)), indent=True)
 
     def say(self, text: str, *, indent: bool = False) -> None:

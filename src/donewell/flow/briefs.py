@@ -9,6 +9,7 @@ from donewell.flow.stages import ROLES
 from donewell.project.dialog import Dialog
 from donewell.project.findings import listing
 
+_GIST_CHARACTERS = 160
 _CLOSE_A_GAP = "If one of those is a real gap that is quick to close, close it now, with a test."
 _WITH_A_PAGE = (
     "If the feature has a page, say that a UX spec, a design system and browser tests come with it."
@@ -106,9 +107,16 @@ def _of_the_change(item: Item, tree: str) -> dict[str, str]:
         "tests": render("change-tests", {}) if item.tier else "",
         "findings": findings,
         "preview": item.preview.text if item.preview else "",
-        "remarks": f"The review found:\n{review.findings}" if review and review.findings else "",
+        "remarks": _remarks(item, review) if review and review.findings else "",
         "files": listing(sorted(gated.files, key=_is_paperwork), 15) if gated else "",
     }
+
+
+def _remarks(item: Item, review: events.Reviewed) -> str:
+    if not item.draft or item.draft.tree == review.tree:
+        return f"The review found:\n{review.findings}"
+    gists = (f"{row[:_GIST_CHARACTERS]}…" for row in review.findings.split("\n"))
+    return "\n".join(["The plan was revised after a review. Say what became of these:", *gists])
 
 
 def _is_paperwork(path: str) -> bool:

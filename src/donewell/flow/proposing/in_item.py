@@ -1,5 +1,7 @@
 """The pull request of a work item: its preview shares the go, and one approval commits and publishes."""
 
+import re
+
 from msgspec.structs import replace
 
 from donewell.flow import events
@@ -23,8 +25,11 @@ from donewell.project.files import write_atomic
 from donewell.project.findings import counted, digest
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot
+from donewell.ship.preserved import TEMPLATE_MARK
 
 _MOST_SHOWN = 3_000
+# The go has the gate's rows, its notices and the changed files beside the preview.
+_SHOWN_ALREADY = ("## Changes", "## Where to look", "## Evidence", "## Notices and waivers", "## Test plan")
 
 
 def preview(repo: Repo, item: Item, snapshot: Snapshot) -> Result:
@@ -37,13 +42,24 @@ def preview(repo: Repo, item: Item, snapshot: Snapshot) -> Result:
     except DwError as error:
         return Result([events.Previewed("", "", f"No pull request is offered: {error}")])
     store.save(_path(repo), proposal)
-    whole = repo.local_state("item-request.md")
+    whole = request_file(repo)
     write_atomic(whole, f"# {proposal.title}\n\n{proposal.body}\n".encode(errors="replace"))
-    cut = "\n…" * (len(proposal.body) > _MOST_SHOWN)
-    text = [f"Its pull request would read:\n\n# {proposal.title}", proposal.body[:_MOST_SHOWN] + cut]
+    text = [f"Its pull request would read:\n\n# {proposal.title}", _what_is_new_in(proposal.body)]
     text += [f"Warning: {warning}" for warning in proposal.warnings]
-    text.append(f"That text is also in {whole}. `dw done -m` with another message rewrites it.")
+    text.append(
+        f"The whole text, with its evidence, is in {whole}. `dw done -m` with another message rewrites it."
+    )
     return Result([events.Previewed(digest(proposal), _act(repo, proposal, snapshot), "\n\n".join(text))])
+
+
+def request_file(repo: Repo) -> str:
+    return repo.local_state("item-request.md")
+
+
+def _what_is_new_in(body: str) -> str:
+    sections = re.split(r"\n\n(?=## )", body.partition(TEMPLATE_MARK)[0])
+    new = "\n\n".join(part for part in sections if part.partition("\n")[0] not in _SHOWN_ALREADY).strip()
+    return new[:_MOST_SHOWN] + "\n…" * (len(new) > _MOST_SHOWN)
 
 
 def _act(repo: Repo, proposal: Proposal, snapshot: Snapshot) -> str:
