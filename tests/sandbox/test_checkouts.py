@@ -74,6 +74,12 @@ def test_no_link_is_left_through_which_donewell_would_write_outside(worktree, ho
     ]
 
 
+def test_a_link_to_packages_stays_unless_documents_would_be_saved_through_it(box, worktree):
+    packages = box.root / "node_modules/.bin"
+    inside(worktree, f"mkdir docs; ln -s {packages} docs/plans; ln -s {packages} bundled")
+    assert [os.path.lexists(worktree.root / name) for name in ("docs/plans", "bundled")] == [False, True]
+
+
 def test_a_changed_pointer_or_a_repository_at_a_tracked_path_stops_everything(worktree):
     inside(worktree, "git init -q a-fixture")
     with pytest.raises(Tampered, match="a repository appeared"):

@@ -53,7 +53,9 @@ def recheck(place: Repo, at_first: Survey, access: Access) -> None:
         now = survey(folder, at_first.packages if is_the_worktree else ())
         is_written_from_outside = is_the_worktree and folder == place.root
         for path, target in now.links.items():
-            is_harmful = _leaks(target, access) or (is_written_from_outside and _takes_new_files(target))
+            is_harmful = _leaks(target, access) or (
+                is_written_from_outside and _takes_new_files(path, target)
+            )
             if at_first.links.get(path) != target and is_harmful:
                 with suppress(FileNotFoundError):
                     os.remove(os.path.join(folder, path))
@@ -70,9 +72,10 @@ def _leaks(target: str, access: Access) -> bool:
     return os.path.exists(target) and not access.shows(target)
 
 
-def _takes_new_files(target: str) -> bool:
+def _takes_new_files(path: str, target: str) -> bool:
     """Donewell saves documents and pictures in the worktree. A bundler's links to packages stay."""
-    return not os.path.exists(target) or (os.path.isdir(target) and "/node_modules/" not in target)
+    is_a_bundlers = "/node_modules/" in target and path.partition("/")[0].lower() != "docs"
+    return not os.path.exists(target) or (os.path.isdir(target) and not is_a_bundlers)
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:
