@@ -47,9 +47,10 @@ def reviewers_brief(repo: Repo, item: Item) -> str:
     standing = standing_review(repo, last.tree) if last and item.rounds.open else None
     change = Change(repo, _read_from(item), _git_tree(item.gated.tree))
     plan = f"\n\nIts plan is {item.build.planned.plan}." if item.build else ""
+    since = "\n\nThe diff holds only the edits since the last review." if last else ""
     path = write_brief(
         change,
-        about=f"The ask was: {item.started.ask}{plan}",
+        about=f"The ask was: {item.started.ask}{plan}{since}",
         gate=report.findings if report else None,
         earlier=standing.open_blocking if standing else [],
         left_out=item.documents,
