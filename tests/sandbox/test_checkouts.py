@@ -77,7 +77,7 @@ def test_no_link_is_left_through_which_donewell_would_write_outside(worktree, ho
 def test_a_link_to_packages_stays_unless_documents_would_be_saved_through_it(box, worktree):
     (packages := box.root / "node_modules/left-pad").mkdir()
     (worktree.root / "node_modules/left-pad").symlink_to(packages)
-    inside(worktree, f"mkdir docs; ln -s {packages} docs/plans; ln -s {packages} bundled")
+    inside(worktree, f"mkdir docs; ln -s '{packages}' docs/plans; ln -s '{packages}' bundled")
     assert [os.path.lexists(worktree.root / name) for name in ("docs/plans", "bundled")] == [False, True]
 
 

@@ -11,6 +11,7 @@ from donewell.review.selection import Choice
 _MOST_REMARKS = 12
 _MOST_CHARACTERS = 450
 _MOST_OF_A_BLOCKER = 1_200  # whoever fixes it needs its remedy, which comes last
+_MOST_OF_AN_ECHO = 150
 _MOST_STRAYS = 10
 
 
@@ -19,6 +20,9 @@ def describe_remarks(remarks: list[Remark]) -> str:
     rows = [
         f"- {remark.severity} {remark.anchor} [{remark.id}] "
         + _one_line(remark.text, _MOST_OF_A_BLOCKER if remark.is_blocking else _MOST_CHARACTERS)
+        + "".join(
+            f" Also, from {who}: {_one_line(text, _MOST_OF_AN_ECHO)}" for text, who in _others(remark).items()
+        )
         for remark in remarks[:_MOST_REMARKS]
     ]
     if rest := remarks[_MOST_REMARKS:]:
@@ -73,9 +77,13 @@ def _ledger_row(choice: Choice, running: set[str]) -> str:
 
 def in_full(remark: Remark) -> str:
     rows = [f"- `{remark.anchor}` {_facts(remark)} {remark.text}"]
-    others = {vote.text: vote.reviewer for vote in remark.votes if vote.text != remark.text}
-    rows += [f"- {reviewer}: {text}" for text, reviewer in others.items()]
+    rows += [f"- {reviewer}: {text}" for text, reviewer in _others(remark).items()]
     return "\n".join(rows).replace("\n", "\n  ")
+
+
+def _others(remark: Remark) -> dict[str, str]:
+    """What else was said of the same place, which may be another fault, and by whom."""
+    return {vote.text: vote.reviewer for vote in remark.votes if vote.text != remark.text}
 
 
 def _facts(remark: Remark) -> str:

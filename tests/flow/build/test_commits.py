@@ -157,4 +157,7 @@ def test_the_persons_own_specialist_joins_the_review_as_a_lens(box):
     assert "python-reviewer" in box.dw_json("done")["lenses"]
     lens = box.dw("brief").stdout.rpartition(" is in ")[2].rstrip(".\n")
     assert "Insist on type hints" in box.read(lens)
-    assert review(box)["step"] == "go"
+    go = review(
+        box, "## Low\n- `calc.py:14` (confidence: 100) No hints.\n- `calc.py:14` (confidence: 75) No doc."
+    )
+    assert (go["step"], "No hints" in go["brief"], "No doc" in go["brief"]) == ("go", True, True)
