@@ -13,13 +13,13 @@ demo: $(VENV)
 	@$(BIN)/dw demo
 
 test: $(VENV)
-	$(BIN)/python -m pytest -n auto $(ARGS)
+	$(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
 
 # The tests that need a real agent host, another toolchain or a package registry. Linux only.
 test-hosts: $(VENV) .tools/installed
 	PATH="$(TOOLS_PATH)" sh .ci/toolchains.sh
 	sh .ci/agent-hosts.sh $(BIN)/python
-	PATH="$(TOOLS_PATH)" $(BIN)/python -m pytest -n auto -m hosts $(ARGS)
+	PATH="$(TOOLS_PATH)" $(BIN)/python -m pytest -n auto --dist worksteal -m hosts $(ARGS)
 
 lint: $(VENV)
 	$(BIN)/ruff check

@@ -23,8 +23,10 @@ host() {
     echo "$*" >"$folder/pins"
 }
 
+host hermes from_pypi hermes-agent==0.19.0 &
+beside=$!
 host codex from_npm @openai/codex@0.177.4
 host opencode1 from_npm opencode-ai@1.19.5
 host opencode2 from_npm @opencode/cli@2.2.5
 host omp from_npm bun@1.5.0 @oh-my-pi/pi-coding-agent@18.2.3
-host hermes from_pypi hermes-agent==0.19.0
+wait "$beside"
