@@ -2,10 +2,13 @@
 
 import os
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from donewell.project.change import Change
+from donewell.project.change import Change, Entry
+from donewell.project.index import PrivateIndex
+from donewell.project.repo import GitError
 from donewell.project.snapshot import take_snapshot
 from donewell.project.trees import edit_tree, transplant
 from support.repos import Sandbox
@@ -94,3 +97,40 @@ def test_only_answers_about_hashes_are_remembered(box):
     box.commit({"b.txt": "2"})
     assert repo.tree_of("HEAD") == box.git("write-tree") == take_snapshot(repo).tree != first
     assert Change(repo, first, "HEAD").paths == ["b.txt"]
+
+
+PATHS = st.sampled_from(["a", "a/b", "a/b/c", "a.b", "a/é", "new\nline/ x"])
+EDITS = st.dictionaries(PATHS, st.sampled_from([None, "", "x"]), max_size=4).filter(
+    lambda edits: (
+        not any(b.startswith(f"{a}/") and None not in (edits[a], edits[b]) for a in edits for b in edits)
+    )
+)
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(EDITS, min_size=3, max_size=3))
+def test_an_edited_tree_is_what_an_index_would_give(box, rounds):
+    repo, tree = box.repo, box.repo.empty_tree()
+    with PrivateIndex(repo, tree) as index:
+        for edits in rounds:
+            rows = [f"0 {'0' * len(tree)}\t{path}\0" for path, text in edits.items() if text is None]
+            for path, text in edits.items():
+                if text is not None:
+                    blob = repo.git("hash-object", "-w", "--stdin", stdin=text.encode())
+                    rows.append(f"100644 {blob}\t{path}\0")
+            index.git("update-index", "--replace", "-z", "--index-info", stdin="".join(rows).encode())
+            tree = edit_tree(repo, tree, edits)
+            assert tree == index.write_tree()
+
+
+def test_an_edit_keeps_modes_and_submodules_and_refuses_what_git_cannot_hold(box):
+    repo = box.commit({"run": ""}).repo
+    head, blob = box.git("rev-parse", "HEAD", "HEAD:run").split()
+    tree = edit_tree(
+        repo, head, {"run": Entry("run", "100755", blob), "lib": Entry("lib", "160000", "1" * 40)}
+    )
+    listed = box.git("ls-tree", edit_tree(repo, tree, {"run": "new"})).split("\n")
+    assert [row[:11] for row in listed] == ["160000 comm", "100755 blob"]
+    for base, path in [(tree, "../out"), (tree, ".git/config"), ("1" * 40, "run")]:
+        with pytest.raises(GitError):
+            edit_tree(repo, base, {path: "x"})

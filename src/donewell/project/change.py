@@ -115,7 +115,9 @@ class Change:
         if not entries:
             return {}
         blobs = sorted({entry.blob for entry in entries})
-        sizes = self.repo.git("cat-file", "--batch-check=%(objectsize)", stdin="\n".join(blobs).encode())
+        sizes = self.repo.git(
+            "cat-file", "--buffer", "--batch-check=%(objectsize)", stdin="\n".join(blobs).encode()
+        )
         small = [
             blob
             for blob, size in zip(blobs, sizes.split("\n"), strict=True)
@@ -148,7 +150,8 @@ class Change:
 
 
 def _differences(repo: Repo, *options: str) -> list[str]:
-    return repo.git_list("diff-tree", "-z", *options)
+    # Git would load the whole index, which comparing two trees does not need.
+    return repo.git_list("diff-tree", "-z", *options, index=repo.local_state("no-index"))
 
 
 _differences_once = lru_cache(maxsize=8)(_differences)  # one command often compares the same two trees again

@@ -1,11 +1,15 @@
 """Commits one exact tree, with the person's git hooks, and leaves what they had staged as it is."""
 
+import os
+
 from donewell.project.change import Change
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
 from donewell.project.index import PrivateIndex
 from donewell.project.repo import Repo
-from donewell.project.trees import edit_tree, index_rows, keep, transplant
+from donewell.project.trees import keep, take_files, transplant
+
+_MOST_REFRESHED_BY_NAME = 20  # git holds each name against every file, so more cost as much as all
 
 
 def commit_tree(repo: Repo, tree: str, message: str, parent: str | None) -> str:
@@ -34,11 +38,21 @@ def bring_index_along(repo: Repo, parent_tree: str, tree: str) -> None:
     wanted, clashes = transplant(repo, before=parent_tree, after=tree, onto=staged)
     if clashes:
         keep(repo, "recovery/staged", staged)
-        files = Change(repo, wanted, tree, renames=False).files
-        wanted = edit_tree(repo, wanted, {file.path: file.new for file in files if file.path in clashes})
-    edits = {file.path: file.new for file in Change(repo, staged, wanted, renames=False).files}
-    repo.git("update-index", "--replace", "-z", "--index-info", stdin=index_rows(repo, wanted, edits))
-    repo.run("update-index", "-q", "--refresh")
+        wanted = take_files(repo, clashes, source=tree, onto=wanted)
+    _stage(repo, Change(repo, staged, wanted, renames=False))
+
+
+def _stage(repo: Repo, change: Change) -> None:
+    """Removals come first, so that a file can replace a folder."""
+    entries = [file.new for file in change.files if file.new]
+    rows = [f"0 {'0' * len(change.tree)}\t{file.path}\0" for file in change.files if not file.new]
+    rows += [f"{entry.mode} {entry.blob}\t{entry.path}\0" for entry in entries]
+    repo.git("update-index", "--replace", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
+    # The new rows lack their files' times, by which git knows that they are unchanged.
+    if 0 < len(entries) <= _MOST_REFRESHED_BY_NAME:
+        repo.run("--literal-pathspecs", "add", "--refresh", "--", *(entry.path for entry in entries))
+    else:
+        repo.run("update-index", "-q", "--refresh")
 
 
 def refuse_during_git_operation(repo: Repo) -> None:

@@ -109,7 +109,7 @@ class Repo(Checkout):
         """The content of each object, or None where there is none, from one git process."""
         if not names:
             return []
-        output = self.git_bytes("cat-file", "--batch", stdin=os.fsencode("\n".join(names) + "\n"))
+        output = self.git_bytes("cat-file", "--batch", "--buffer", stdin=os.fsencode("\n".join(names) + "\n"))
         blobs: list[bytes | None] = []
         position = 0
         for _ in names:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 
 from donewell.project.change import Change, Entry
-from donewell.project.index import PrivateIndex
+from donewell.project.open_folders import OpenFolders
 from donewell.project.repo import Repo
 
 
@@ -12,21 +12,21 @@ def edit_tree(repo: Repo, tree: str, edits: Mapping[str, Entry | str | None]) ->
     """`tree` with each path set to an existing entry, set to a text, or removed (None)."""
     if not edits:
         return tree
-    with PrivateIndex(repo, tree) as index:
-        index.git("update-index", "--replace", "-z", "--index-info", stdin=index_rows(repo, tree, edits))
-        return index.write_tree()
-
-
-def index_rows(repo: Repo, tree: str, edits: Mapping[str, Entry | str | None]) -> bytes:
-    """Input for `git update-index --index-info`. Removals come first, so a file can replace a folder."""
-    rows = [f"0 {'0' * len(tree)}\t{path}\0" for path, edit in edits.items() if edit is None]
+    folders = OpenFolders(repo, tree, edits)
     for path, edit in edits.items():
         if isinstance(edit, str):
-            listed = repo.git("--literal-pathspecs", "ls-tree", tree, "--", path)
-            edit = Entry(path, listed[:6] or "100644", _store(repo, edit.encode()))
-        if edit:
-            rows.append(f"{edit.mode} {edit.blob}\t{path}\0")
-    return os.fsencode("".join(rows))
+            edit = Entry(path, folders.mode_of(path) or "100644", _store(repo, edit.encode()))
+        folders.put(path, edit)
+    return folders.write()
+
+
+def take_files(repo: Repo, paths: Collection[str], *, source: str, onto: str) -> str:
+    """`onto`, with each of `paths` as it is in `source`."""
+    if not paths:
+        return onto
+    wanted, files = set(paths), Change(repo, onto, source, renames=False).files
+    edits = {file.path: file.new for file in files if file.path in wanted}
+    return source if len(edits) == len(files) else edit_tree(repo, onto, edits)
 
 
 def transplant(
