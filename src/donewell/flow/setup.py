@@ -19,7 +19,7 @@ from donewell.project.errors import DwError
 from donewell.project.files import write_atomic
 from donewell.project.policy import Policy, choose_policy_for, trust, untrusted_commands
 from donewell.project.repo import Repo
-from donewell.project.snapshot import take_snapshot
+from donewell.project.snapshot import Snapshot, take_snapshot
 from donewell.project.stacks import config_file
 from donewell.project.stacks.commands import Candidate
 from donewell.project.stacks.projects import Project, find_projects
@@ -70,7 +70,8 @@ class Plan(NamedTuple):
 def plan_setup(repo: Repo) -> Plan:
     survey = Survey(repo)
     found = {project.site.folder: project for project in find_projects(survey)}
-    named = {posixpath.dirname(path) for path in survey.paths if posixpath.basename(path) == CONFIG_NAME}
+    configs = [path for path in survey.paths if path.endswith(CONFIG_NAME)]
+    named = {posixpath.dirname(path) for path in configs if posixpath.basename(path) == CONFIG_NAME}
     existing = {
         folder: text for folder in {*found, *named} if (text := _read(survey.site(folder))) is not None
     }
@@ -91,7 +92,8 @@ def plan_setup(repo: Repo) -> Plan:
     remembered = {
         name: sorted({*earlier.get(name, []), *offered.get(name, [])}) for name in earlier | offered
     }
-    return Plan(repo, files, Offered(folders=remembered), _overriding(repo, files), survey.unreadable)
+    in_force = _overriding(repo, survey.snapshot, files)
+    return Plan(repo, files, Offered(folders=remembered), in_force, survey.unreadable)
 
 
 def carry_out(plan: Plan) -> None:
@@ -128,9 +130,8 @@ def _kept(project: Project, before: str, offered: list[str]) -> PlannedFile:
     return PlannedFile(project, before, text, parse_config(text, path), left_out)
 
 
-def _overriding(repo: Repo, files: list[PlannedFile]) -> Policy | None:
+def _overriding(repo: Repo, snapshot: Snapshot, files: list[PlannedFile]) -> Policy | None:
     """The policy that will go on applying in place of these files, if there is one."""
-    snapshot = take_snapshot(repo)
     base = choose_base(repo, snapshot, pinned=request_for(repo, "").pinned_base)
     choice = choose_policy_for(repo, base, snapshot.tree)
     if not choice.unapproved:

@@ -39,6 +39,7 @@ class Snapshot:
         self.branch: str | None = None
         self.upstream: str | None = None
         self.uncommitted: list[str] = []
+        self.untracked: list[str] = []
         self.conflicts: list[str] = []
         self.dirty_submodules: dict[str, str] = {}
 
@@ -67,6 +68,8 @@ def take_snapshot(repo: Repo) -> Snapshot:
             continue  # a trailing slash marks another repository, such as an agent's worktree
         evidence.append(line)
         snapshot.uncommitted.append(path)
+        if line[0] == "?":
+            snapshot.untracked.append(path)
         if path == BACKLOG and line[0] != "u" and (stand_in := _backlog_before(repo)):
             evidence.append(stand_in)
             continue

@@ -4,10 +4,10 @@ import os
 import posixpath
 
 from donewell.flow.lanes.importing import LANES_FILE, import_lanes
-from donewell.project.kinds import kind_of, language_of
+from donewell.project.kinds import LANGUAGES, kind_of
 from donewell.project.repo import Repo
 
-_UI_LANGUAGES = ("tsx", "markup", "style")
+_UI_SUFFIXES = (".jsx", *(suffix for suffix, name in LANGUAGES.items() if name in ("tsx", "markup", "style")))
 # These hold a whole user interface. The outermost such folder is the lane.
 _UI_FOLDERS = {
     "frontend",
@@ -72,7 +72,11 @@ def _inline_tests(files: list[str]) -> list[str]:
 def _interface_paths(files: list[str]) -> list[str]:
     found: set[str] = set()
     for path in files:
-        if (place := _interface_path(path)) not in found and _is_interface(path):
+        if (
+            path.lower().endswith(_UI_SUFFIXES)
+            and (place := _interface_path(path)) not in found
+            and _is_interface(path)
+        ):
             found.add(place)
     while True:
         outermost = sorted(name for name in found if found.isdisjoint(_folders_above(name)))
@@ -88,13 +92,12 @@ def _interface_paths(files: list[str]) -> list[str]:
 
 def _is_interface(path: str) -> bool:
     folders = path.split("/")[:-1]
-    if language_of(path) not in (*_UI_LANGUAGES, "javascript") or kind_of(path) != "source":
+    if kind_of(path) != "source":
         return False
     if any(name in _NOT_THE_PRODUCT or name[0] == "." for name in folders):
         return False
-    if path.endswith((".jinja", ".j2")):  # these also fill in changelogs and config files
-        return ".html" in path
-    return language_of(path) in _UI_LANGUAGES or path.endswith(".jsx")
+    is_template = path.endswith((".jinja", ".j2"))  # these also fill in changelogs and config files
+    return ".html" in path or not is_template
 
 
 def _interface_path(path: str) -> str:

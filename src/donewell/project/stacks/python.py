@@ -18,7 +18,7 @@ _RUFF_CONFIGS = "ruff.toml .ruff.toml pyproject.toml:tool.ruff"
 @cache
 def _test_files(site: Site) -> list[str]:
     """Those in the usual places, and not those of the projects further down."""
-    found = [path for path in site.files if path.endswith(".py") and _TEST_FILE.search(path)]
+    found = [path for path in site.files if "test" in path and _TEST_FILE.search(path)]
     return [path for path in found if path.count("/") < 2 or path.startswith(("test/", "tests/"))]
 
 

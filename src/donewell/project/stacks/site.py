@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from donewell.project.change import MAX_TEXT_BYTES, decode
 from donewell.project.environment import project_environment
 from donewell.project.repo import Repo
-from donewell.project.snapshot import BYPRODUCTS
+from donewell.project.snapshot import take_snapshot
 
 T = TypeVar("T")
 
@@ -26,9 +26,8 @@ class Survey:
         import shutil
 
         self.repo = repo
-        untracked = repo.git_list("ls-files", "-z", "--others", "--exclude-standard")
-        kept = [path for path in untracked if BYPRODUCTS.isdisjoint(path.split("/"))]
-        self.paths = sorted([*repo.git_list("ls-files", "-z"), *kept])
+        self.snapshot = take_snapshot(repo)
+        self.paths = sorted([*repo.git_list("ls-files", "-z"), *self.snapshot.untracked])
         self.unreadable: dict[str, str] = {}  # path: why
         self.which = cache(shutil.which)
         self._sites: dict[str, Site] = {}
