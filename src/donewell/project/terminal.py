@@ -5,6 +5,8 @@ _PART_OF_WORDS = "\xa0\u200c\u200d"  # a hard space, and the joiners of emoji an
 
 def printable(text: str) -> str:
     """File names and tools' output must not steer the terminal."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
     return "".join(char if char.isprintable() or char in "\n\t" else ascii(char)[1:-1] for char in text)
 
 
