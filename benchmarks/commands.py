@@ -78,6 +78,8 @@ class Stopwatch:
         }
         git = ratios.pop("git status")
         print(f"`git status` costs {git:.1f} times bare Python", flush=True)
+        if commit := ratios.pop("git commit --all", None):
+            print(f"`git commit --all` costs {commit:.1f} times bare Python", flush=True)
         return {name: max(0, ratio - 2 * git * is_large) for name, ratio in ratios.items()}
 
     def _run(self, command, exits, **stdin):
@@ -113,6 +115,8 @@ def small_change(box, watch):
     watch.dw("reopen gate", person=True)
     box.dw("done", check=True)
     watch.dw("approve", "approve, the go", person=True)
+    break_add(box)
+    watch.time("git commit --all", ["git", "commit", "--all", "--message", "fix: subtract"])
 
 
 def feature(box, watch):

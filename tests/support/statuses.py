@@ -31,7 +31,7 @@ PIXEL = base64.b64decode(
 
 def at_the_go(box, text="plain"):
     repo = configure(box, lint="true").commit({"app.py": "old\n"}).repo
-    started = replace(opening(repo, "Show it", "", 2, None), plan=PLAN, reasons=[text], approach=text)
+    started = replace(opening(repo, "Show it", "", 2, None)[0], plan=PLAN, reasons=[text], approach=text)
     item = create_item(repo, replace(started, ask=f"Show {text}"))
     papers = papers_of(item.id)
     criteria = f"- AC1: first {text}\n- AC2: second {text}\n- AC3: {text} (manual)"

@@ -16,7 +16,7 @@ _WITH_A_PAGE = (
 )
 
 
-def brief_for(step: str, item: Item, tree: str, dialog: Dialog | None) -> str:
+def brief_for(step: str, item: Item, is_gate_current: bool, dialog: Dialog | None) -> str:
     facts = {
         "ask": item.started.ask,
         "note": item.note,
@@ -26,7 +26,7 @@ def brief_for(step: str, item: Item, tree: str, dialog: Dialog | None) -> str:
         "dialog": dialog.instructions() if dialog else "",
         "ending": _ending(item),
         **_of_thinking(item),
-        **_of_the_change(item, tree),
+        **_of_the_change(item, is_gate_current),
         **_of_the_roles(step, item),
     }
     return render(_variant(step, item), facts)
@@ -96,12 +96,12 @@ def _of_thinking(item: Item) -> dict[str, str]:
     }
 
 
-def _of_the_change(item: Item, tree: str) -> dict[str, str]:
+def _of_the_change(item: Item, is_gate_current: bool) -> dict[str, str]:
     gated = item.gated
     review = item.rounds.last if item.stage == "change" else item.plan_review
     findings = item.draft.findings if item.draft else ""
     if gated and not item.draft:
-        is_current = gated.tree == tree or item.is_out_of_attempts
+        is_current = is_gate_current or item.is_out_of_attempts
         findings = gated.findings if is_current else "The files have changed since the last gate."
     return {
         "tests": render("change-tests", {}) if item.tier else "",

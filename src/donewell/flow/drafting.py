@@ -10,7 +10,6 @@ from donewell.documents.model import Document
 from donewell.documents.paths import documents_in, is_page, present_form
 from donewell.documents.reading import read_document
 from donewell.flow import events
-from donewell.flow.facts import has_pages
 from donewell.flow.item import Item
 from donewell.flow.items import record
 from donewell.flow.messages import type_of_ask
@@ -61,7 +60,7 @@ def check_draft(repo: Repo, item: Item, snapshot: Snapshot) -> str:
     elif shallow := _too_shallow(item, own):
         record(repo, item, events.Refused(shallow))
     else:
-        _record_draft(repo, item, own, listed(findings))
+        _record_draft(repo, item, snapshot, own, listed(findings))
     return ""
 
 
@@ -92,7 +91,7 @@ def remove_untouched_scaffolds(repo: Repo, item: Item) -> None:
 
 def _scaffold(repo: Repo, item: Item, stage: Stage) -> None:
     from donewell.documents.creating import new_document
-    from donewell.flow.facts import facts_about
+    from donewell.flow.facts import facts_about, has_pages, tracked_files
     from donewell.flow.studying import lenses_for_a_plan
 
     ask = item.started.ask
@@ -124,9 +123,10 @@ def _scaffold(repo: Repo, item: Item, stage: Stage) -> None:
         paths += new_document(repo, "adr", title, spec=posixpath.dirname(paths[0]))
     scaffold = events.Scaffolded(stage, {path: read_document(repo, path).digest for path in paths}, "")
     if stage == "plan":
-        facts = facts_about(repo, ask, read_document(repo, design).text if design else "")
+        files = tracked_files(repo)
+        facts = facts_about(repo, files, ask, read_document(repo, design).text if design else "")
         scaffold = replace(
-            scaffold, facts=facts, lenses=lenses_for_a_plan(repo), has_pages=has_pages(repo, ask)
+            scaffold, facts=facts, lenses=lenses_for_a_plan(repo), has_pages=has_pages(files, ask)
         )
     record(repo, item, scaffold)
 
@@ -178,7 +178,7 @@ def _too_shallow(item: Item, own: list[Document]) -> str:
     )
 
 
-def _record_draft(repo: Repo, item: Item, own: list[Document], notices: str) -> None:
+def _record_draft(repo: Repo, item: Item, snapshot: Snapshot, own: list[Document], notices: str) -> None:
     from donewell.flow.reviewing.of_plans import plan_reviewers
 
     assert item.stage
@@ -191,11 +191,12 @@ def _record_draft(repo: Repo, item: Item, own: list[Document], notices: str) -> 
         documents = {
             to_html(repo, path) if path in pages else path: digest for path, digest in documents.items()
         }
+        snapshot = take_snapshot(repo)
     approaches = [approach.title for document in own for approach in document.approaches]
     reviewers, ledger = plan_reviewers(repo, item, own[-1])
     draft = events.Drafted(
         stage=item.stage,
-        tree=take_snapshot(repo).identity,
+        tree=snapshot.identity,
         documents=documents,
         approaches=approaches if item.stage == "brainstorm" else [],
         findings=notices,

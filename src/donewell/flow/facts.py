@@ -1,8 +1,9 @@
 """What code can find out for a brief, so that the agent need not search for it."""
 
-import posixpath
 import re
 from collections import Counter
+from collections.abc import Iterable
+from itertools import compress
 
 from donewell.documents.finding import recent_documents
 from donewell.documents.memory import recall
@@ -12,20 +13,26 @@ from donewell.project.repo import Repo
 
 _MOST_FILES = 6
 _MOST_WORDS = 12
+_MOST_SEARCHED = 20_000  # in more files, searching the text costs more than a command may
+_DOCS = ("docs/", "doc/")
+_STYLED = (".html", ".css", ".scss", ".jsx", ".tsx", ".vue", ".svelte")
 _COMMON_IN_FILES = 0.2  # a word in a larger share of the source files points nowhere
 _FILLER = re.compile(
     r"(?i)should|would|could|which|their|there|about|please|support|allow|when|with|that|this"
 )
 
 
-def facts_about(repo: Repo, ask: str, notes: str = "") -> str:
+def tracked_files(repo: Repo) -> list[str]:
+    return repo.git_list("ls-files", "-z")
+
+
+def facts_about(repo: Repo, files: list[str], ask: str, notes: str = "") -> str:
     """`notes` is text in which the affected files may be named, such as the brainstorm."""
-    paths = repo.git_list("ls-files", "-z")
-    sources = [path for path in paths if kind_of(path) == "source" and not path.startswith(("docs/", "doc/"))]
+    # Telling a file's kind is slow, so that comes after each cheaper filter.
     named = set(re.findall(r"[\w./-]+\.\w+", f"{ask} {notes}"))
-    affected = [path for path in sources if path in named][:_MOST_FILES] or _mentioning(repo, ask, sources)
-    stems = {posixpath.splitext(posixpath.basename(path))[0].strip("_") for path in affected}
-    tests = [path for path in paths if _words_of(path) & stems and kind_of(path) == "test"]
+    affected = [path for path in files if path in named and _is_source(path)][:_MOST_FILES]
+    affected = affected or _mentioning(repo, ask, files)
+    tests = [path for path in _named_after(files, affected) if kind_of(path) == "test"]
     learnings = [
         f"{found.path}{' (stale)' * found.stale}" for found in recall(repo, ask, files=affected, limit=3)
     ]
@@ -38,38 +45,59 @@ def facts_about(repo: Repo, ask: str, notes: str = "") -> str:
     return "\n".join(f"{title}: {listing(names, _MOST_FILES)}" for title, names in rows.items() if names)
 
 
-def has_pages(repo: Repo, ask: str) -> bool:
+def has_pages(files: list[str], ask: str) -> bool:
     """Whether the work may have a page. The theme of a project's docs is none."""
     if re.search(r"(?i)\b(?:pages?|screens?|ui|web|browser|dashboard)\b", ask):
         return True
-    styled = [f"*.{suffix}" for suffix in ("html", "css", "scss", "jsx", "tsx", "vue", "svelte")]
-    return bool(repo.git("ls-files", "--", *styled, ":!docs/", ":!doc/"))
+    return any(path.endswith(_STYLED) and not path.startswith(_DOCS) for path in files)
 
 
-def _mentioning(repo: Repo, ask: str, sources: list[str]) -> list[str]:
+def _mentioning(repo: Repo, ask: str, files: list[str]) -> list[str]:
     """The source files that hold the ask's rarer words, in their text or, better, in their name."""
     words = dict.fromkeys(
         word.lower() for word in re.findall(r"[A-Za-z_]\w{3,}", ask) if not _FILLER.fullmatch(word)
     )
-    wanted = list(words)[:_MOST_WORDS]
-    patterns = [part for word in wanted for part in ("-e", word)]
-    holders: dict[str, set[str]] = {word: set() for word in wanted}
-    known = set(sources)
-    if wanted and len(sources) < 20_000:  # past that, searching the text costs more than a command may
-        found = repo.run("grep", "-z", "-I", "-i", "-o", "-w", "-F", *patterns).stdout.decode(
-            errors="replace"
-        )
-        for path, _, word in (row.partition("\0") for row in set(found.split("\n"))):
-            if path in known and word.lower() in holders:
-                holders[word.lower()].add(path)
-    scores: Counter[str] = Counter({path: 100 for path in sources if _words_of(path) & words.keys()})
-    for paths in holders.values():
-        if len(paths) <= max(3, _COMMON_IN_FILES * len(sources)):
-            scores.update(dict.fromkeys(sorted(paths), 60 // max(1, len(paths))))
+    scores = Counter(dict.fromkeys(filter(_is_source, _named_after(files, words)), 100))
+    if words and len(files) < _MOST_SEARCHED:
+        sources = set(filter(_is_source, files))
+        for holders in _holders(repo, list(words)[:_MOST_WORDS]):
+            paths = sorted(holders & sources)
+            if len(paths) <= max(3, _COMMON_IN_FILES * len(sources)):
+                scores.update(dict.fromkeys(paths, 60 // max(1, len(paths))))
     return [path for path, score in scores.most_common(_MOST_FILES) if score]
 
 
-def _words_of(path: str) -> set[str]:
-    stem = posixpath.basename(path).partition(".")[0].lower()
-    subject = stem.removeprefix("test_").removesuffix("_test").strip("_")
-    return {stem, subject, subject.removesuffix("s")}
+def _holders(repo: Repo, words: list[str]) -> list[set[str]]:
+    """For each word, the files whose text has it."""
+    patterns = [part for word in words for part in ("-e", word)]
+    found = repo.run("grep", "-z", "-I", "-i", "-o", "-w", "-F", *patterns).stdout.decode(errors="replace")
+    holders: dict[str, set[str]] = {word: set() for word in words}
+    for path, _, word in (row.partition("\0") for row in set(found.split("\n"))):
+        if word.lower() in holders:
+            holders[word.lower()].add(path)
+    return list(holders.values())
+
+
+def _is_source(path: str) -> bool:
+    return not path.startswith(_DOCS) and kind_of(path) == "source"
+
+
+def _named_after(files: list[str], names: Iterable[str]) -> list[str]:
+    subjects = set(map(_subject, names)) - {""}
+    if len(subjects) <= _MOST_WORDS:  # a few plain searches discard most files faster than `_subject` would
+        files = _containing(files, subjects)
+    return [path for path in files if _subject(path) in subjects]
+
+
+def _containing(files: list[str], words: set[str]) -> list[str]:
+    text = "\0".join(files).lower()
+    present = [re.escape(word) for word in words if word in text]
+    return (
+        list(compress(files, map(re.compile("|".join(present)).search, text.split("\0")))) if present else []
+    )
+
+
+def _subject(path: str) -> str:
+    """`order` for `orders.py`, `test_orders.py` and `Order.spec.ts` alike."""
+    stem = path.rpartition("/")[2].partition(".")[0].lower()
+    return stem.removeprefix("test_").removesuffix("_test").strip("_").removesuffix("s")

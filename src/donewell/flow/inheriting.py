@@ -9,7 +9,7 @@ from donewell.documents.finding import recent_documents
 from donewell.documents.paths import stem
 from donewell.documents.reading import read_document
 from donewell.flow import events
-from donewell.flow.facts import facts_about
+from donewell.flow.facts import facts_about, tracked_files
 from donewell.project import decisions
 from donewell.project.repo import Repo
 
@@ -22,7 +22,7 @@ class _Earlier(NamedTuple):
 
 def with_what_is_known(repo: Repo, started: events.Started) -> events.Started:
     """A plan's own approval covers what it takes from a teammate's document. A spec needs the design's."""
-    facts = [facts_about(repo, started.ask)]
+    facts = [facts_about(repo, tracked_files(repo), started.ask)]
     unapproved = []
     design = _latest(repo, "brainstorm", started.ask)
     if design and (started.only == "plan" or (started.only == "spec" and design.is_approved)):

@@ -11,7 +11,7 @@ from donewell.project.base import Base
 from donewell.project.change import Change
 from donewell.project.config import CONFIG_NAME
 from donewell.project.repo import Repo
-from donewell.project.trees import edit_tree, transplant
+from donewell.project.trees import take_files, transplant
 
 
 def has_code(repo: Repo, item: Item, tree: str) -> bool:
@@ -30,8 +30,9 @@ def tree_to_commit(
         onto, clashes = transplant(repo, before=before, after=after, onto=onto)
         entangled.update(clashes)
     files = Change(repo, onto, tree, renames=False).files
-    whole = {file.path: file.new for file in files if file.path in persons_files}
-    return edit_tree(repo, onto, whole), [file.path for file in files if file.path in entangled - {*whole}]
+    entangled.difference_update(persons_files)
+    inseparable = [file.path for file in files if file.path in entangled]
+    return take_files(repo, persons_files, source=tree, onto=onto), inseparable
 
 
 def persons_files_needed(repo: Repo, item: Item, tree: str) -> list[str]:

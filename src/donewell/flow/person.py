@@ -9,18 +9,17 @@ from donewell.flow.items import current_item, one_at_a_time, open_item, paused_i
 from donewell.flow.ownership import credit_to_person
 from donewell.flow.questions import consents_needed, dialog_for
 from donewell.flow.steps import Step, next_step, row_for
-from donewell.flow.work import Progress, change_tier, checked_text, done, enter_stage
+from donewell.flow.work import Progress, change_tier, checked_text, commit_approved, done, enter_stage
 from donewell.project import consent
 from donewell.project.base import choose_base
-from donewell.project.change import Change
 from donewell.project.config import CONFIG_NAME
 from donewell.project.dialog import Dialog
 from donewell.project.errors import DwError
 from donewell.project.findings import listing
 from donewell.project.policy import Policy, approve_policy, choose_policy_for, policy_of
 from donewell.project.repo import Repo
-from donewell.project.snapshot import take_snapshot
-from donewell.project.trees import edit_tree, keep
+from donewell.project.snapshot import Snapshot, take_snapshot
+from donewell.project.trees import keep, take_files
 
 _CONSENTS = {
     "--unverified": "the gate is incomplete",
@@ -35,7 +34,8 @@ def approve(
     """Approve what waits for it. `code` names what the person was shown, where that is known."""
     with one_at_a_time(repo):
         item = open_item(repo)
-        step = row_for(item, take_snapshot(repo)).step if item else "none"
+        snapshot = take_snapshot(repo) if item else Snapshot()
+        step = row_for(item, snapshot).step if item else "none"
         offer = None if code else consent.waiting_offer(repo)  # it is later than the item's last event
         if (
             item
@@ -61,7 +61,7 @@ def approve(
             from donewell.flow.drafting import approve_draft
 
             remark = approve_draft(repo, item, via, choice)
-            enter_stage(repo, item)
+            enter_stage(repo, item, snapshot)
             return Progress(next_step(repo, item), remark=remark)
         if dialog := dialog_for(step, item):
             publishes = _option(dialog, choice) != dialog.options[0]
@@ -69,7 +69,9 @@ def approve(
             record(repo, item, events.Approved(item.go_code, via, publishes))
         remark = f"Approved: {item.message.splitlines()[0]} ({listing(pending.files)})"
         if item.go and item.go.publishes and via != "terminal":  # its fresh gate could outlast a host's hook
-            return Progress(next_step(repo, item), remark=remark)
+            return Progress(next_step(repo, item, snapshot), remark=remark)
+        if item.go and not item.go.publishes and row_for(item, snapshot).step == "commit":
+            return commit_approved(repo, item, snapshot)._replace(remark=remark)
     return done(repo)._replace(remark=remark)
 
 
@@ -110,8 +112,7 @@ def _answer(repo: Repo, item: Item, via: str, text: str) -> Progress:
             remark = restore(repo, item, paths)
     elif topic == "paths" and text == answers.MINE and item.build:
         now = take_snapshot(repo).tree
-        files = Change(repo, now, item.build.handed, renames=False).files
-        without = edit_tree(repo, now, {file.path: file.new for file in files if file.path in paths})
+        without = take_files(repo, paths, source=item.build.handed, onto=now)
         credit_to_person(repo, item, without, now)
     elif topic == "reviewers":
         from donewell.flow.reviewing.of_plans import reviewers_confirmed

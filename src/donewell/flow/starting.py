@@ -16,7 +16,7 @@ from donewell.project.committing import refuse_during_git_operation
 from donewell.project.config import GateSettings
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
-from donewell.project.snapshot import take_snapshot
+from donewell.project.snapshot import Snapshot, take_snapshot
 
 
 def start(
@@ -44,7 +44,8 @@ def start(
             if (item.started.ask, item.started.only) == (ask, only):
                 return next_step(repo, item)
             raise still_open(item)
-        started = replace(opening(repo, ask, folder, tier, only), output=output, ticket=ticket, title=title)
+        started, _ = opening(repo, ask, folder, tier, only)
+        started = replace(started, output=output, ticket=ticket, title=title)
         if only or started.tier >= 2:
             from donewell.flow.inheriting import with_what_is_known
 
@@ -76,7 +77,9 @@ def still_open(item: Item) -> DwError:
     )
 
 
-def opening(repo: Repo, ask: str, folder: str, tier: int, only: Stage | None) -> events.Started:
+def opening(
+    repo: Repo, ask: str, folder: str, tier: int, only: Stage | None
+) -> tuple[events.Started, Snapshot]:
     refuse_during_git_operation(repo)
     try:
         subject = Subject(repo, Request(folder=folder))
@@ -86,7 +89,7 @@ def opening(repo: Repo, ask: str, folder: str, tier: int, only: Stage | None) ->
             raise
         snapshot, settings, policy_tree = take_snapshot(repo), GateSettings(), None
     floor = floor_of_ask(ask)
-    return events.Started(
+    started = events.Started(
         ask=ask,
         tier=max(tier, floor.tier),
         reasons=floor.reasons if floor.tier >= tier else ["set by hand"],
@@ -98,3 +101,4 @@ def opening(repo: Repo, ask: str, folder: str, tier: int, only: Stage | None) ->
         risks=floor.risks,
         only=only,
     )
+    return started, snapshot

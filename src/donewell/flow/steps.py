@@ -1,6 +1,7 @@
 """The transition table. The next step is the first row that applies; no check is run to find it."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
 
 import msgspec
@@ -24,6 +25,21 @@ class Now(Protocol):
 
     @property
     def head(self) -> str | None: ...
+
+
+class _Present:
+    """Looks only when a row asks, since most steps depend on the journal alone."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+
+    @cached_property
+    def identity(self) -> str:
+        return take_snapshot(self._repo).identity
+
+    @cached_property
+    def head(self) -> str | None:
+        return self._repo.resolve("HEAD")
 
 
 class Row(NamedTuple):
@@ -127,11 +143,12 @@ def row_for(item: Item, now: Now) -> Row:
     return next(row for row in TABLE if row.applies(item, now))
 
 
-def next_step(repo: Repo, item: Item | None = None) -> Step:
+def next_step(repo: Repo, item: Item | None = None, snapshot: Snapshot | None = None) -> Step:
+    """Give a snapshot only if nothing that could edit a file or move HEAD has run since it was taken."""
     item = item or current_item(repo)
     if not item:
         return Step(brief=render("none", {}))
-    now = take_snapshot(repo) if item.is_open else Snapshot()
+    now: Now = (snapshot or _Present(repo)) if item.is_open else Snapshot()
     row = row_for(item, now)
     roles = roles_at(row.step, item)
     dialog = dialog_for(row.step, item)
@@ -140,7 +157,7 @@ def next_step(repo: Repo, item: Item | None = None) -> Step:
         tier=item.tier,
         step=row.step,
         actor=row.actor,
-        brief=brief_for(row.step, item, now.identity, dialog),
+        brief=brief_for(row.step, item, bool(_verdict(item, now)), dialog),
         role=roles[0] if roles else None,
         roles=roles,
         lenses=lenses_at(row.step, item),

@@ -27,16 +27,12 @@ def begin_turn(repo: Repo, conversation: Conversation, snapshot: Snapshot, *, wo
 def _credit_edits(repo: Repo, conversation: Conversation, rested: str, snapshot: Snapshot) -> None:
     from donewell.flow.items import one_at_a_time, open_item
     from donewell.flow.ownership import credit_to_person
-    from donewell.project.change import Change
-    from donewell.project.trees import edit_tree, transplant
+    from donewell.project.trees import take_files, transplant
 
     found = conversation.found_tree or rested
     found, entangled = transplant(repo, before=rested, after=snapshot.tree, onto=found)
     # Where both edited the same lines, the person has taken the file over.
-    files = Change(repo, found, snapshot.tree, renames=False).files if entangled else []
-    conversation.found_tree = edit_tree(
-        repo, found, {file.path: file.new for file in files if file.path in entangled}
-    )
+    conversation.found_tree = take_files(repo, entangled, source=snapshot.tree, onto=found)
     conversation.found_head, conversation.settled = snapshot.head, snapshot.identity
     conversation.clean_tree = snapshot.tree
     if conversation.was_alone():

@@ -37,7 +37,7 @@ def done(repo: Repo, message: str | None = None, watcher: Watcher | None = None)
         snapshot = take_snapshot(repo)
         step = row_for(item, snapshot).step
         if step in ("question", "stuck"):
-            return Progress(next_step(repo, item), 1, remark="This step is the person's.")
+            return Progress(next_step(repo, item, snapshot), 1, remark="This step is the person's.")
         if progress := _act(repo, item, step, snapshot, message):
             return progress
     result = _check(repo, item, step, snapshot, message, watcher)
@@ -47,7 +47,7 @@ def done(repo: Repo, message: str | None = None, watcher: Watcher | None = None)
         for event in result.events:
             record(repo, latest, event)
         if result is _CLEARED_TO_PUBLISH:
-            return _commit(repo, latest, snapshot)
+            return commit_approved(repo, latest, snapshot)
         progress = Progress(next_step(repo, latest), _exit_code(result, latest), result.report, result.remark)
     is_merged = result.events and isinstance(result.events[-1], events.LanesMerged)
     has_passed = result.events and not isinstance(result.events[-1], events.Refused)
@@ -65,16 +65,20 @@ def _act(repo: Repo, item: Item, step: str, snapshot: Snapshot, message: str | N
     if item.stage != "change" and step not in ("study", "plan-review"):
         from donewell.flow.drafting import check_draft
 
-        refusals, refusal = item.failed_attempts, check_draft(repo, item, snapshot)
+        refusals, scaffolds = item.failed_attempts, dict(item.scaffolds)
+        refusal = check_draft(repo, item, snapshot)
+        may_have_written = item.scaffolds != scaffolds or item.started.output == "html"
         has_failed = bool(refusal) or item.failed_attempts > refusals
-        return Progress(next_step(repo, item), int(has_failed), remark=refusal)
+        return Progress(
+            next_step(repo, item, None if may_have_written else snapshot), int(has_failed), remark=refusal
+        )
     if step == "prepare":
-        enter_stage(repo, item)
+        enter_stage(repo, item, snapshot)
         return Progress(next_step(repo, item))
     if step == "save" and item.build and item.build.handed == snapshot.tree:
         return _save(repo, item)
     if step == "commit" and message in (None, item.message) and not (item.go and item.go.publishes):
-        return _commit(repo, item, snapshot)
+        return commit_approved(repo, item, snapshot)
     return None
 
 
@@ -114,7 +118,7 @@ def _check(
     return finish(repo, item, snapshot, message, watcher)
 
 
-def _commit(repo: Repo, item: Item, snapshot: Snapshot) -> Progress:
+def commit_approved(repo: Repo, item: Item, snapshot: Snapshot) -> Progress:
     if item.go and item.go.publishes:
         from donewell.flow.proposing.in_item import commit_and_publish as commit
     else:
@@ -152,7 +156,7 @@ def ask(repo: Repo, text: str) -> Step:
                 record(repo, item, events.Asked(text, topic, snapshot.tree))
             elif text not in item.asked.text and item.asked.topic == "open":
                 record(repo, item, events.Asked(f"{item.asked.text}\n{text}"))
-            return next_step(repo, item)
+            return next_step(repo, item, snapshot)
     write_json(repo.local_state("question.json"), text)  # lets the Stop hook end this turn
     return Step(
         step="question", actor="person", brief="End your turn with the question. Nothing will block that."
@@ -183,12 +187,12 @@ def change_tier(repo: Repo, item: Item, tier: int, lowered_from: int | None) -> 
     enter_stage(repo, item)
 
 
-def enter_stage(repo: Repo, item: Item) -> None:
+def enter_stage(repo: Repo, item: Item, snapshot: Snapshot | None = None) -> None:
     """The documents' machinery is slow to load, and tiers 0 and 1 never need it."""
     if item.awaits_preparing:
         from donewell.flow.build.preparing import prepare
 
-        prepare(repo, item)
+        prepare(repo, item, snapshot or take_snapshot(repo))
     elif item.stage != "change":
         from donewell.flow.drafting import scaffold_if_due
 

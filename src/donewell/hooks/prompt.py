@@ -5,7 +5,7 @@ from donewell.flow.turns import begin_turn, is_quiet
 from donewell.hooks.boundary import answers_errors
 from donewell.hooks.payload import load_installed_packages, read_payload
 from donewell.project.repo import Repo
-from donewell.project.snapshot import take_snapshot
+from donewell.project.snapshot import Snapshot, take_snapshot
 
 
 @answers_errors
@@ -15,8 +15,9 @@ def main() -> None:
         note_turn(repo, payload["session_id"], working=True)
 
 
-def note_turn(repo: Repo, session: str, *, working: bool) -> None:
+def note_turn(repo: Repo, session: str, *, working: bool) -> Snapshot:
     conversation, snapshot = Conversation(repo, session), take_snapshot(repo)
     if not is_quiet(conversation, snapshot):
         load_installed_packages()
     begin_turn(repo, conversation, snapshot, working=working)
+    return snapshot

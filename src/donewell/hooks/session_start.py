@@ -10,7 +10,7 @@ from donewell.hooks.payload import answer, load_installed_packages, read_payload
 from donewell.hooks.prompt import note_turn
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
-from donewell.project.snapshot import BACKLOG
+from donewell.project.snapshot import BACKLOG, Snapshot
 
 
 @answers_errors
@@ -20,19 +20,19 @@ def main() -> None:
         _prepare_shell(exports, payload["session_id"])
     if not (repo := watched_repo(payload["cwd"])):
         return
-    if payload.get("source") != "compact":  # compaction comes in the middle of a turn
-        note_turn(repo, payload["session_id"], working=False)
-    if text := "\n\n".join(filter(None, [_the_other_work(repo), _the_open_item(repo)])):
+    is_mid_turn = payload.get("source") == "compact"
+    snapshot = None if is_mid_turn else note_turn(repo, payload["session_id"], working=False)
+    if text := "\n\n".join(filter(None, [_the_other_work(repo), _the_open_item(repo, snapshot)])):
         answer({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}})
 
 
-def _the_open_item(repo: Repo) -> str:
+def _the_open_item(repo: Repo, snapshot: Snapshot | None) -> str:
     if not os.path.exists(repo.local_state("item")):
         return ""
     load_installed_packages()
     from donewell.flow.steps import describe_step, next_step
 
-    if (step := next_step(repo)).step in ("closed", "paused", "none"):
+    if (step := next_step(repo, snapshot=snapshot)).step in ("closed", "paused", "none"):
         return ""
     return f"A Donewell work item is open. When you work on it, go on from here.\n{describe_step(step)}"
 

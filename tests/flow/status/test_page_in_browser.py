@@ -51,7 +51,7 @@ def hostile_page(tmp_path):
         folder = tmp_path / f"{number} <script>{RUN}<b>"
         box.git("worktree", "add", "-q", "--detach", str(folder))
         repo = Repo.around(folder)
-        item = create_item(repo, opening(repo, HOSTILE, "", 1, None))
+        item = create_item(repo, opening(repo, HOSTILE, "", 1, None)[0])
         for _ in range(3):
             record(repo, item, event)
     backlog.add(box.repo, f"Add {HOSTILE}")

@@ -21,7 +21,7 @@ from support.statuses import at_the_go, text_of
 
 
 def open_in(repo, ask):
-    return create_item(repo, opening(repo, ask, "", 1, None))
+    return create_item(repo, opening(repo, ask, "", 1, None)[0])
 
 
 def worktree(box, name):

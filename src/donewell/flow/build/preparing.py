@@ -7,34 +7,36 @@ from donewell.flow import events
 from donewell.flow.build.lineup import line_up
 from donewell.flow.item import Item
 from donewell.flow.items import record
-from donewell.flow.lanes.policy import policy_here
+from donewell.flow.lanes.policy import for_the_guard, policy_in_force
 from donewell.flow.messages import subject_line, type_of_ask
 from donewell.gate.intent import TYPES
-from donewell.gate.subject import Request, Subject
 from donewell.project.base import default_branch
-from donewell.project.change import Change
 from donewell.project.committing import bring_index_along, commit_tree, refuse_during_git_operation
+from donewell.project.errors import DwError
+from donewell.project.findings import listing
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot
-from donewell.project.trees import edit_tree
+from donewell.project.trees import take_files
 
 
-def prepare(repo: Repo, item: Item) -> None:
+def prepare(repo: Repo, item: Item, snapshot: Snapshot) -> None:
     """Safe to run again after a kill at any point."""
     refuse_during_git_operation(repo)
+    if snapshot.conflicts:
+        raise DwError(f"{listing(snapshot.conflicts)} must be resolved and added with `git add` first.")
     plan = read_document(repo, item.documents[-1])
-    subject = Subject(repo, Request(folder=item.started.folder, pinned_base=item.base))
+    policy = policy_in_force(repo, snapshot, item)
     change_type = plan.field("type").lower()
     change_type = change_type if change_type in TYPES else type_of_ask(plan.title or item.started.ask)
-    commits_units = subject.policy.config_for(item.started.folder).commits == "per-unit"
-    branch = _own_branch(repo, subject.snapshot, f"{change_type}/{item.id}")
+    commits_units = policy.config_for(item.started.folder).commits == "per-unit"
+    branch = _own_branch(repo, snapshot, f"{change_type}/{item.id}")
     title = re.sub(r"^\w+(\(.*?\))?: ", "", plan.title) or item.started.ask
     if commits_units:
-        _commit_documents(repo, item, subject.snapshot, subject_line("docs", "plan", title))
+        _commit_documents(repo, item, snapshot, subject_line("docs", "plan", title))
     planned = events.Planned(
         plan=plan.path,
-        tree=subject.snapshot.tree,
-        units=line_up(plan, change_type, item.tier, policy_here(repo)),
+        tree=snapshot.tree,
+        units=line_up(plan, change_type, item.tier, for_the_guard(repo, policy)),
         change_type=change_type,
         message=subject_line(change_type, "", title),
         branch=branch,
@@ -62,8 +64,7 @@ def _own_branch(repo: Repo, snapshot: Snapshot, name: str) -> str:
 def _commit_documents(repo: Repo, item: Item, snapshot: Snapshot, subject: str) -> None:
     """If a git hook refuses them, they go with the first unit, whose step can deal with that."""
     parent = repo.tree_of(snapshot.head)
-    files = Change(repo, parent, snapshot.tree, renames=False).files
-    tree = edit_tree(repo, parent, {file.path: file.new for file in files if file.path in item.documents})
+    tree = take_files(repo, item.documents, source=snapshot.tree, onto=parent)
     if tree != parent:
         record(repo, item, events.Committing(parent, tree))
         if commit_tree(repo, tree, f"{subject}\n\nWork-item: {item.id}\n", snapshot.head):

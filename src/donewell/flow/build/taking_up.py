@@ -10,18 +10,17 @@ from donewell.documents.model import Document
 from donewell.documents.paths import documents_in, follow, on_disk, stem
 from donewell.documents.reading import read_document
 from donewell.flow import events
-from donewell.flow.build.preparing import prepare
 from donewell.flow.drafting import listed
 from donewell.flow.items import create_item, one_at_a_time, open_item
 from donewell.flow.parallel.numbering import Numbers
 from donewell.flow.starting import opening, still_open
 from donewell.flow.steps import Step, next_step
 from donewell.flow.units.plans import approvals, latest_plan, named_plan
+from donewell.flow.work import enter_stage
 from donewell.gate.documents import EDITED_AFTER_APPROVAL
-from donewell.project.change import Change
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
-from donewell.project.trees import edit_tree
+from donewell.project.trees import take_files
 
 _TIER_OF_DETAIL = {"minimal": 1, "comprehensive": 3}
 _UNUSABLE = ("document/plan-schema", "document/duplicate-id", "document/reused-id")
@@ -39,7 +38,7 @@ def execute(repo: Repo, path: str | None, folder: str) -> Step:
         faults = _faults(repo, plan)
         documents = {each.path: each.digest for each in _with_its_sources(repo, plan)}
         tier = _TIER_OF_DETAIL.get(plan.field("detail_level").lower(), 2)
-        started = opening(repo, plan.field("ask") or plan.title or plan.path, folder, tier, None)
+        started, snapshot = opening(repo, plan.field("ask") or plan.title or plan.path, folder, tier, None)
         draft = events.Drafted(
             stage="plan", tree=started.base.tree, documents=documents, approaches=[], findings=faults
         )
@@ -55,8 +54,9 @@ def execute(repo: Repo, path: str | None, folder: str) -> Step:
             history,
             name,
         )
-        if item.awaits_preparing:
-            prepare(repo, item)
+        if not item.awaits_preparing:
+            return next_step(repo, item, snapshot)
+        enter_stage(repo, item, snapshot)
     return next_step(repo, item)
 
 
@@ -83,6 +83,4 @@ def _with_its_sources(repo: Repo, plan: Document) -> list[Document]:
 
 def _without(repo: Repo, started: events.Started, documents: list[str]) -> str:
     """Uncommitted documents belong to the change, unlike the person's other unfinished work."""
-    backwards = Change(repo, started.base.tree, repo.tree_of(started.base.commit), renames=False)
-    edits = {file.path: file.new for file in backwards.files if file.path in documents}
-    return edit_tree(repo, started.base.tree, edits)
+    return take_files(repo, documents, source=repo.tree_of(started.base.commit), onto=started.base.tree)

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from donewell.flow.item import Item
 from donewell.flow.items import open_item
 from donewell.guard.policy import (
     COMPILED_NAME,
@@ -26,7 +27,7 @@ from donewell.project.files import write_atomic
 from donewell.project.policy import Policy, choose_policy_for, policy_of, untrusted_commands
 from donewell.project.repo import Repo
 from donewell.project.role_models import for_subagent
-from donewell.project.snapshot import take_snapshot
+from donewell.project.snapshot import Snapshot, take_snapshot
 
 
 def policy_here(repo: Repo) -> GuardPolicy:
@@ -37,9 +38,7 @@ def compile_policy(repo: Repo, folder: str) -> GuardPolicy:
     # Stamped first: a file that changes while we read it then makes the result stale.
     stamps = {path: stamp_of(path) for path in _inputs(repo, folder)}
     try:
-        policy = _policy_in_force(repo)
-        untrusted = untrusted_commands(repo, policy)
-        compiled = GuardPolicy({name: _tables(config, untrusted) for name, config in policy.projects.items()})
+        compiled = for_the_guard(repo, policy_in_force(repo, take_snapshot(repo), open_item(repo)))
     except DwError as error:
         compiled = GuardPolicy(fault=str(error))
     with suppress(OSError):  # on a read-only disk, compiling every time is slow but right
@@ -48,8 +47,12 @@ def compile_policy(repo: Repo, folder: str) -> GuardPolicy:
     return compiled
 
 
-def _policy_in_force(repo: Repo) -> Policy:
-    snapshot, item = take_snapshot(repo), open_item(repo)
+def for_the_guard(repo: Repo, policy: Policy) -> GuardPolicy:
+    untrusted = untrusted_commands(repo, policy)
+    return GuardPolicy({name: _tables(config, untrusted) for name, config in policy.projects.items()})
+
+
+def policy_in_force(repo: Repo, snapshot: Snapshot, item: Item | None) -> Policy:
     base = choose_base(repo, snapshot, pinned=item.base if item else None)
     try:
         return choose_policy_for(repo, base, snapshot.tree).policy
