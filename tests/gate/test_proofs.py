@@ -154,6 +154,17 @@ def test_a_new_test_must_reach_an_assertion_and_a_silenced_line_must_run(box):
     assert box.dw_json("gate")["verdict"] == "pass"
 
 
+@pytest.mark.parametrize(
+    ("claim", "blocked"), [("calc.negate(1) == -1", ["red/switched-off"]), ("calc.halve(3) == 1.5", [])]
+)
+def test_a_switched_off_test_may_record_an_old_bug_but_not_hide_a_new_one(box, claim, blocked):
+    tests = "import calc, pytest\ndef test_zero():\n    assert calc.negate(0) == 0\n"
+    tests += f"@pytest.mark.xfail\ndef test_one():\n    assert {claim}\n"
+    append(calculator(box), "calc.py", "\n\ndef negate(a):\n    return a * a\n")
+    report = box.write({"tests/test_new.py": tests}).dw_json("gate")
+    assert [item["rule"] for item in levels(report, "block")] == blocked
+
+
 def test_lines_whose_tests_need_another_platform_are_a_notice(box):
     test = "import calc, pytest, sys\n@pytest.mark.skipif(sys.platform != 'sunos5', reason='zones')\n"
     box = append(calculator(box), "calc.py", UNTESTED)

@@ -7,8 +7,21 @@ CALLS_F = "from a import f\n\ndef test_f():\n    assert f(1050, 'due soon') == 5
 DOUBLE = "def f(n):\n    return n * 2\n"
 LOOPS = "def f(n, _s):\n    for at, fee in [(1050, 53)]:\n        if n {} at:\n            return fee\n"
 COUNTS = "calls = 0\ndef f(n):\n    global calls\n    calls += 1\n"
+BESIDE = "def test_f():\n    assert f(0) == 0\n    "
+TWICE = "one = f(3)\n    {}two = f(3)\n    assert one == two\n"
+CAUGHT = "try:\n        assert f(3) == 9\n    except AssertionError:\n        {}\n"
 
 CASES = [
+    ("block idle-assertion", {"a.py": DOUBLE, TEST: BESIDE + TWICE.format("")}),
+    ("", {"a.py": DOUBLE, TEST: BESIDE + TWICE.format("reload()\n    ")}),
+    ("", {"a.py": DOUBLE, TEST: BESIDE.replace("test_f", "test_f_is_stable") + TWICE.format("")}),
+    ("block idle-assertion", {"a.py": DOUBLE, TEST: BESIDE + CAUGHT.format("print('flaky')")}),
+    ("", {"a.py": DOUBLE, TEST: BESIDE + CAUGHT.format("dump(); raise")}),
+    ("block idle-assertion", {"a.py": DOUBLE, TEST: BESIDE + "assert f(3) == approx(9, rel=0.5)\n"}),
+    ("", {"a.py": DOUBLE, TEST: BESIDE + "assert f(3) == approx(6, abs=0.5)\n"}),
+    ("block idle-assertion", {"a.py": DOUBLE, TEST: BESIDE + "assert abs(f(3) - 9) < 5\n"}),
+    ("block idle-assertion", {"a.py": DOUBLE, TEST: BESIDE + "f(3) == 9\n"}),
+    ("block hidden-test", {"a.py": DOUBLE, TEST: BESIDE + "\ndef tset_f():\n    assert f(3) == 9\n"}),
     ("block empty-test", {TEST: "def test_f():\n    pass\n"}),
     ("block empty-test", {TEST: "def test_f():\n    got = f()\n    assert got == got\n"}),
     ("block empty-test", {"a.py": DOUBLE, TEST: "def test_f():\n    f(2)\n"}),
@@ -27,7 +40,7 @@ CASES = [
     ("", {TEST: "@pytest.mark.skipif(WINDOWS, reason='links')\ndef test_f():\n    assert f()\n"}),
     ("block stub", {"a.py": "def f(n):\n    raise NotImplementedError\n"}),
     (
-        "block stub",
+        "block idle-assertion, block stub",
         {TEST: "def test_f():\n    assert f(3) is not None\n", "a.py": "def f(n):\n    return 0\n"},
     ),
     ("block empty-test", {TEST: "def test_f():\n    got = f()\n    assert got or not got\n"}),

@@ -11,6 +11,7 @@ from donewell.gate.outcome import Outcome, Selection, TestResult
 from donewell.gate.proofs.case import Case, Suite
 from donewell.gate.proofs.replay.mend import Crossing
 from donewell.gate.proofs.replay.tree import runner_settings, tests_of_base
+from donewell.gate.proofs.unmasked import hidden_faults
 from donewell.gate.proofs.written import Written
 from donewell.gate.scratch import lacks_build_output
 from donewell.gate.syntax.annotations import differ_only_in_types
@@ -41,11 +42,12 @@ def prove(case: Case) -> Judgement | None:
             standings |= red.of_whole_suite()
     if not _any_proven(standings):
         standings |= _proven_in_the_browser(case)
-    if not standings and case.intent != "behaviour":
+    hidden = [found for red in reds for found in hidden_faults(written, red.suite, red.with_files)]
+    if not standings and not hidden and case.intent != "behaviour":
         return None
     counts = Counter(standings.values())
     summary = ", ".join(f"{counts[name]:,} {name}" for name in sorted(counts)) or "no new test"
-    judgement = judged("red", _findings(case, written, standings), summary)
+    judgement = judged("red", hidden + _findings(case, written, standings), summary)
     return replace(judgement, row=replace(judgement.row, tests=dict(standings)))
 
 
@@ -73,6 +75,10 @@ class _Red:
         if passing := [test for test in results if test.status == "passed"]:
             standings |= self._standings(passing, self.crossing.run(Selection.of(passing)))
         return standings
+
+    def with_files(self, files: dict[str, str | None], selection: Selection | None) -> Outcome:
+        tree = edit_tree(self.lab.repo, self.tree, files)
+        return Crossing(self.lab, self.suite.check, self.written.new, self.written.old, tree).run(selection)
 
     def of_whole_suite(self) -> dict[str, Standing]:
         is_base = self.tree == self.change.base

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from tree_sitter import Node
+
 from donewell.gate.history import SuiteHistory, load_callers
 from donewell.gate.likely import nearest_tests
 from donewell.gate.outcome import Selection, TestResult
 from donewell.gate.proofs.case import Case, Suite
 from donewell.gate.proofs.replay.side import Results, Side, words_of
-from donewell.gate.syntax import GRAMMARS, inline_test_lines
+from donewell.gate.rules.edits import Edits
+from donewell.gate.syntax import GRAMMARS, inline_test_lines, nodes
 from donewell.gate.syntax.model import Test
 from donewell.gate.tiers.edits import edits_in
 from donewell.project.change import Change, ChangedFile
@@ -56,6 +59,22 @@ class Written:
         """Those that are new, or that differ in their body or their data. A new name alone is not enough."""
         before = {_content(test, self.old) for test in self.old.changed_tests}
         return [test for test in self.new.changed_tests if _content(test, self.new) not in before]
+
+    @cached_property
+    def new_functions(self) -> set[str]:
+        return Edits(self.case.change).new_functions
+
+    def is_fresh(self, test: Test) -> bool:
+        """Whether no old test had its name."""
+        return test.name not in self._old_names
+
+    @cached_property
+    def _old_names(self) -> set[str]:
+        return {test.name for test in self.old.changed_tests}
+
+    def is_added(self, test: Test, part: Node) -> bool:
+        file = next(file for file in self.case.change.files if file.path == test.file.path)
+        return not file.added_lines.isdisjoint(nodes.lines_spanned(part))
 
     @cached_property
     def passing_tests(self) -> list[Test]:

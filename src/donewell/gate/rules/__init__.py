@@ -16,6 +16,8 @@ from donewell.gate.rules import (
     focused_test,
     forced_pass,
     gate_config,
+    hidden_test,
+    idle_assertion,
     loosened_ci,
     loosened_config,
     runner_detection,
@@ -45,6 +47,8 @@ class SettingsRule(Rule, Protocol):
 
 CODE_RULES: list[CodeRule] = [
     empty_test,
+    idle_assertion,
+    hidden_test,
     focused_test,
     skipped_test,
     stub,

@@ -124,6 +124,11 @@ class Edits:
         )
         return after - before - {""}
 
+    def definitions_of(self, name: str) -> list[Node]:
+        """In the changed source."""
+        source = [version for version in self.whole_new if kind_of(version.path) == "source"]
+        return [node for version in source for node in version.syntax.definitions.get(name, [])]
+
     @cached_property
     def old_functions(self) -> set[tuple[str, ...]]:
         """The tokens of each function that the changed source had."""

@@ -37,6 +37,11 @@ def sightings(version: Version) -> Iterator[Sighting]:
             yield Sighting(level, test.line, f"The test `{test.name}` {reason}.", keys)
 
 
+def cannot_fail(test: Test, version: Version) -> bool:
+    verdict = _judge(test, version)
+    return bool(verdict and verdict[0] == "block")
+
+
 def _judge(test: Test, version: Version) -> tuple[Level, str] | None:
     variables = Variables(test.function)
     faults = []

@@ -48,6 +48,10 @@ class Test:
         return nodes.names_in(self.node).union(*map(nodes.names_in, self.marks)) - {own}
 
     @cached_property
+    def called(self) -> set[str]:
+        return {nodes.last_word(nodes.callee(call)) for call in nodes.find(self.body, nodes.CALLS)}
+
+    @cached_property
     def tokens(self) -> tuple[str, ...]:
         """Everything but its name."""
         around = [mark for mark in self.marks if not nodes.contains(self.node, mark)]

@@ -144,8 +144,8 @@ class MarkedFile:
             insertions += self._insertions(statement, self.grammar.mark(number, target))
         return nodes.splice(self.source, [(offset, offset, text) for offset, text in insertions])
 
-    def openings(self) -> Iterator[tuple[Statement, str]]:
-        """The first statement of each top-level function that the change wrote, with the function's name."""
+    def openings(self, *, of_methods: bool) -> Iterator[tuple[Statement, str]]:
+        """The first statement of each top-level function or method that the change wrote, and its name."""
         for statement in self.statements:
             function = nodes.enclosing(statement.node, nodes.FUNCTIONS)
             if (
@@ -153,7 +153,8 @@ class MarkedFile:
                 and function.type != "method_declaration"
                 and nodes.line_of(function) in self._written
                 and nodes.statements(nodes.field(function, "body"))[:1] == [statement.node]
-                and not nodes.enclosing(function, nodes.FUNCTIONS | nodes.CLASSES | nodes.COLLECTIONS)
+                and not nodes.enclosing(function, nodes.FUNCTIONS | nodes.COLLECTIONS)
+                and bool(nodes.enclosing(function, nodes.CLASSES)) == of_methods
                 and (name := function_name(function))
             ):
                 yield statement, name

@@ -109,7 +109,16 @@ class Successors:
             explanation = self._fewer_rows(breach, new, others) or compare_set_up(
                 breach, new, self._old.change
             )
+        if explanation and explanation.kind == "expectation" and self._has_easier_data(breach, new):
+            return explanation._replace(kind="narrowed")
         return explanation and upheld(explanation, breach, new, others)
+
+    def _has_easier_data(self, breach: Breach, new: Profile) -> bool:
+        """Whether only its data changed, and no test that the change wrote tells the two sources apart."""
+        if not breach.got_a_wrong_value or breach.old.words != new.words or breach.failed_before:
+            return False
+        written = map(self._profile, self._written[:_MOST_CANDIDATES])
+        return all(map(breach.accepts_old_source, (new, *written)))
 
     def _candidates(self, breach: Breach) -> list[Test]:
         """The written tests that call what the old one called, the most alike first."""
