@@ -10,6 +10,7 @@ from donewell.gate.proofs.case import Suite
 from donewell.gate.proofs.replay.side import Results
 from donewell.gate.proofs.written import Written
 from donewell.gate.syntax import nodes
+from donewell.gate.syntax.assertions import Relation
 from donewell.gate.syntax.guards import Guard, guard_of
 from donewell.gate.syntax.model import Test, excerpt
 from donewell.gate.syntax.switches import Edit, letting_errors_out, switches_of, switching_on
@@ -42,7 +43,8 @@ def hidden_faults(written: Written, suite: Suite, on_old_source: OnOldSource) ->
     lenient = {
         test: edits
         for test in collected
-        if not test.skip and (edits := list(letting_errors_out(test, written.new_functions)))
+        if not test.skip and any(made.relation is Relation.RAISES for made in test.assertions)
+        if (edits := list(letting_errors_out(test, written.edits.new_functions)))
     }
     if not switched and not lenient:
         return
@@ -96,15 +98,15 @@ def _is_new_fault(test: Test, failed: TestResult, before: Outcome, written: Writ
     """A test that fails on the old source in just the same way records an old bug."""
     old = before.by_id.get(failed.id)
     if not old or old.lacks_a_name:
-        return bool(old) or not written.new_functions.isdisjoint(test.names)
+        return bool(old) or not written.edits.new_functions.isdisjoint(test.names)
     return _ADDRESS.sub("", old.error) != _ADDRESS.sub("", failed.error)
 
 
 def _is_uncollected(test: Test, written: Written, green: Results) -> bool:
     """Whether the runner passes over a test of new code, although it runs the tests beside it."""
-    if test.skip or written.new_functions.isdisjoint(test.called) or not test.assertions:
+    if green.executed(test) or test.skip or not test.assertions or not written.is_fresh(test):
         return False
-    if green.executed(test) or not written.is_fresh(test) or _REACHES_OUT.search(test.file.path):
+    if written.edits.written_functions.isdisjoint(test.called) or _REACHES_OUT.search(test.file.path):
         return False
     is_dead = guard_of(test.node, test.file.root) is Guard.UNREACHED
     if is_dead or any(nodes.text(table) in ("[]", "()") for table in tables_of(test)):

@@ -61,8 +61,8 @@ class Written:
         return [test for test in self.new.changed_tests if _content(test, self.new) not in before]
 
     @cached_property
-    def new_functions(self) -> set[str]:
-        return Edits(self.case.change).new_functions
+    def edits(self) -> Edits:
+        return Edits(self.case.change)
 
     def is_fresh(self, test: Test) -> bool:
         """Whether no old test had its name."""

@@ -124,6 +124,14 @@ class Edits:
         )
         return after - before - {""}
 
+    @cached_property
+    def written_functions(self) -> set[str]:
+        """The names of the functions that the change adds to the source or edits."""
+        touched = [node for version in self.touched for node in version.in_source(nodes.FUNCTIONS)]
+        return {function_name(node) for node in touched if nodes.tokens(node) not in self.old_functions} - {
+            ""
+        }
+
     def definitions_of(self, name: str) -> list[Node]:
         """In the changed source."""
         source = [version for version in self.whole_new if kind_of(version.path) == "source"]

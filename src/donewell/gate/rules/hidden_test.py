@@ -1,4 +1,4 @@
-"""A Python test of new code that is written so that no runner calls it."""
+"""A Python test of new or edited code that is written so that no runner calls it."""
 
 import re
 from collections.abc import Iterator
@@ -22,9 +22,9 @@ def sightings(version: Version) -> Iterator[Sighting]:
     for function in version.find({"function_definition"}):
         if not version.syntax.assertions_in(function):
             continue
-        subjects = version.edits.new_functions & nodes.names_in(nodes.field(function, "body"))
+        subjects = version.edits.written_functions & nodes.names_in(nodes.field(function, "body"))
         if subjects and (reason := _why_unrun(function, version)):
-            message = f"`{function_name(function)}` checks the new `{min(subjects)}`, but {reason}."
+            message = f"`{function_name(function)}` checks `{min(subjects)}`, but {reason}."
             yield version.saw("block", function, message)
 
 

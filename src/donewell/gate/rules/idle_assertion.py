@@ -1,4 +1,4 @@
-"""An assertion about new code that cannot fail, in a test that looks sound because its others can."""
+"""An assertion that cannot fail, in a test that looks sound because its other assertions can."""
 
 import re
 from collections.abc import Iterator
@@ -50,8 +50,8 @@ def _fault(made: Assertion, test: Test, variables: Variables, version: Version) 
     if _is_swallowed(made, test):
         return f"cannot fail: {Guard.SWALLOWED.value}"
     if made.actual and guard_of(made.node, test.function) is Guard.UNREACHED:
-        return "never runs" if version.edits.new_functions & test.called else None
-    subjects = version.edits.new_functions.intersection(variables.expand(made.actual))
+        return "never runs" if version.edits.written_functions & test.called else None
+    subjects = version.edits.written_functions.intersection(variables.expand(made.actual))
     if not subjects:
         return None
     if allows_half_the_value(made, test, variables):
@@ -65,7 +65,8 @@ def _fault(made: Assertion, test: Test, variables: Variables, version: Version) 
         code = "\n".join(map(nodes.text, version.edits.definitions_of(name)))
         if is_circular and not _is_fair_repeat(made, test, variables, code, _is_pinned(name, version)):
             return "compares a result with itself"
-        if _holds_for_any_result(made, variables, name, code) and not _is_pinned(name, version):
+        is_new = name in version.edits.new_functions
+        if is_new and _holds_for_any_result(made, variables, name, code) and not _is_pinned(name, version):
             return f"holds whatever `{name}` computes, and no test says what that should be"
     return None
 
@@ -101,8 +102,9 @@ def _called_by(made: Assertion, variables: Variables) -> str:
 
 def _stand_ins(test: Test) -> set[str]:
     """What the test redefines, or replaces for all of its length."""
-    own = [node for node in nodes.find(test.body, nodes.FUNCTIONS) if node.type != "method_definition"]
-    names = {function_name(node) for node in own if not nodes.enclosing(node, {"pair", "class_definition"})}
+    holders = nodes.FUNCTIONS | nodes.CLASSES | nodes.COLLECTIONS
+    inner = nodes.find(test.body, nodes.FUNCTIONS)
+    names = {function_name(node) for node in inner if nodes.enclosing(node, holders) == test.function}
     is_undone = re.search(r"(?i)restore|undo|\.stop|reset|Once\b", nodes.text(test.node))
     for mock in [] if is_undone else test.file.mocks_in(test.node):
         block = nodes.enclosing(mock.node, {"with_statement"})
@@ -120,7 +122,7 @@ def _forgotten_assertions(test: Test, variables: Variables, version: Version) ->
         is_bare = inner.type in nodes.CALLS and nodes.text(nodes.field(inner, "function")) == "expect"
         is_uncalled = inner.type == "member_expression" and nodes.text(inner).startswith("expect(")
         is_dropped = is_bare or is_uncalled or operator_of(inner) in ("==", "===")
-        if is_dropped and not version.edits.new_functions.isdisjoint(variables.expand([inner])):
+        if is_dropped and not version.edits.written_functions.isdisjoint(variables.expand([inner])):
             yield statement
 
 

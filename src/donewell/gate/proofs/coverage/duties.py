@@ -122,7 +122,7 @@ def _may_assert_nothing(test: Test) -> bool:
 
 def _hanging_on_the_result(test: Test, written: Written) -> list[Assertion]:
     """The assertions that run only if new code gives a certain result, or raises."""
-    if test.file.language in ("go", "rust") or written.new_functions.isdisjoint(test.called):
+    if test.file.language in ("go", "rust") or not written.is_fresh(test):
         return []
     variables = Variables(test.function)
     return [
@@ -132,7 +132,7 @@ def _hanging_on_the_result(test: Test, written: Written) -> list[Assertion]:
         if made.actual and nodes.names_in(made.actual[0])
         if any(
             variables.expand([condition]) == ("[", "]")
-            or not written.new_functions.isdisjoint(variables.expand([condition]))
+            or not written.edits.written_functions.isdisjoint(variables.expand([condition]))
             for condition in conditions_of(made.node, test)
         )
     ]
