@@ -26,13 +26,13 @@ class TestResult(msgspec.Struct, frozen=True, omit_defaults=True):
     status: Literal["passed", "failed", "skipped"]
     path: str | None = None  # from the repository's root
     line: int | None = None
-    inherited_from: str | None = None  # the file that defines it, if that is another
     titles: list[str] = []  # from the outermost class or suite to the test itself, without its parameters
     seconds: float = 0
     error: str = ""  # "Type: message"
     statement: str = ""  # the test's own line at which it failed
     detail: str = ""
     whole_file: bool = False  # a file or package that could not be loaded, so none of its tests ran
+    inherited_from: str | None = None  # the file that defines it, if that is another
 
     @property
     def home(self) -> str | None:
