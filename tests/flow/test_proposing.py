@@ -82,7 +82,7 @@ def test_describing_needs_no_config_or_remote_and_changes_nothing(box):
     assert (result["exit"], result["title"]) == (0, "feat(a): add x")
     assert result["body"].startswith("For x.\n\nTicket: ABC-1") and "- `httpx`" in result["body"]
     assert all(
-        said in str(result["warnings"]) for said in ("nearly a deviation", "gate has not run", "no tracker")
+        said in str(result["warnings"]) for said in ("nearly a deviation", "has no evidence", "no tracker")
     )
     assert (box.git("status", "-z", "-sb", "--", "*.py"), box.git("for-each-ref")) == before
     assert "no remote" in box.dw("propose").stderr and not can_publish(box.repo)
