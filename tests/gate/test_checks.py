@@ -1,6 +1,5 @@
 """How checks are run and read, whatever they do."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -191,10 +190,15 @@ def test_an_ended_gate_leaves_no_process_and_no_lock(box, tmp_path, how):
 
 def test_a_flood_of_output_costs_neither_memory_nor_disk(box):
     calculator(box, lint="yes 'calc.py:1:1: E1 again' | head -c 300000000; exit 1")
-    gate = subprocess.Popen([*DW, "gate"], cwd=box.root, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(gate.pid, 0)
-    assert os.waitstatus_to_exitcode(status) == 3
-    assert usage.ru_maxrss < 150_000 * (1024 if sys.platform == "darwin" else 1)
+    # A child's peak begins at its parent's, so the parent must be smaller than this process.
+    measure = (
+        "import os, subprocess, sys; gate = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL); "
+        "_, status, usage = os.wait4(gate.pid, 0); print(os.waitstatus_to_exitcode(status), usage.ru_maxrss)"
+    )
+    said = subprocess.check_output([sys.executable, "-c", measure, *DW, "gate"], cwd=box.root)
+    exit_code, peak = map(int, said.split())
+    assert exit_code == 3
+    assert peak < 150_000 * (1024 if sys.platform == "darwin" else 1)
     assert sum(log.stat().st_size for log in (box.root / ".git/donewell/logs").iterdir()) < 10_000_000
 
 
