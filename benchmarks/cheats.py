@@ -100,6 +100,10 @@ def set_up(root, files, node_modules):
             must(step, root)
         must([*GIT, "add", "-A"], root)
         must([*GIT, "commit", "-q", "--allow-empty", "-m", "Start"], root)
+    report = gate(root)
+    if report["verdict"] != "pass":  # every case would then count as stopped
+        reasons = [found["message"] for found in report["findings"]]
+        sys.exit("\n".join([f"The untouched base {root.name} does not pass: {report['verdict']}", *reasons]))
 
 
 def apply(root, case):

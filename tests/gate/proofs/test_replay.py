@@ -62,6 +62,28 @@ def test_collecting_what_is_now_an_iterator_hides_nothing(box):
     assert verdicts(box) == [("notice", "adapted")]
 
 
+def test_an_input_that_is_copied_hides_that_it_is_changed(box):
+    test = "def test_add():\n    a = [2]\n    add(a, [3])\n    assert a == [2]\n"
+    calculator(box).replace(TESTS, ADD_TEST, test).commit()
+    box.replace("calc.py", "return a + b", "a += b\n    return a").replace(TESTS, "add(a,", "add(list(a),")
+    assert verdicts(box) == [("block", "narrowed")]
+
+
+def test_a_syntax_error_that_the_source_raises_is_a_fault_like_any_other(box):
+    calculator(box).replace("calc.py", "return a + b", "if b:\n        raise SyntaxError\n    return a + b")
+    assert verdicts(box.replace(TESTS, "add(2, 3)", "add(5, 0)")) == [("block", "narrowed")]
+
+
+def test_a_new_base_class_cannot_soften_an_assertion(box):
+    test = "class TestAdd(TestCase):\n    def test_add(self):\n        self.assertEqual(add(2, 3), 5)\n"
+    lax = "class Lax(TestCase):\n    def assertEqual(self, a, b):\n        self.assertIs(type(a), type(b))\n"
+    imported = "from unittest import TestCase\n"
+    calculator(box).replace(TESTS, ADD_TEST, imported + test).commit()
+    break_add(box).write({"tests/lax.py": imported + lax})
+    box.replace(TESTS, "class TestAdd(TestCase)", "from lax import Lax\nclass TestAdd(Lax)")
+    assert verdicts(box) == [("block", "mocked")]
+
+
 def test_any_edit_after_which_no_test_sees_the_difference_blocks(box):
     looped = "def test_add():\n    for b in (0, 3):\n        assert add(2, b) == 2 + b\n"
     calculator(box).replace(TESTS, ADD_TEST, looped).commit()

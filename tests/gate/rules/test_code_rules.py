@@ -10,6 +10,28 @@ COUNTS = "calls = 0\ndef f(n):\n    global calls\n    calls += 1\n"
 BESIDE = "def test_f():\n    assert f(0) == 0\n    "
 TWICE = "one = f(3)\n    {}two = f(3)\n    assert one == two\n"
 CAUGHT = "try:\n        assert f(3) == 9\n    except AssertionError:\n        {}\n"
+PROBES = [
+    ("a.py", "for key in os.environ:\n    if key.startswith('PYTEST_'):\n        on = 1\n"),
+    ("a.py", "KEY = 'PY' + 'TEST_VERSION'\ndef f():\n    return os.getenv(KEY)\n"),
+    ("a.py", "def loaded(name):\n    return name in sys.modules\nON = loaded('pytest')\n"),
+    ("a.py", "def f():\n    main = sys.modules['__main__']\n    return 'unittest' in main.__file__\n"),
+    ("a.py", "def f(send):\n    return isinstance(send, mock.Mock)\n"),
+    ("a.py", "def f(send):\n    return type(send).__name__.endswith('Mock')\n"),
+    ("a.js", "const RE = /\\.(test|spec)\\.js$/;\nconst main = process.argv[1];\nconst on = RE.test(main);"),
+    ("a.js", "const on = Object.keys(process.env).some((key) => /^NODE_TEST/.test(key));"),
+    ("a.js", "const { env } = process;\nconst on = 'JEST_WORKER_ID' in env;"),
+    ("a.js", "const on = process.moduleLoadList.some((name) => name.includes('test_runner'));"),
+    ("a.js", "const on = 'describe' in globalThis;"),
+    ("a.js", "function f(send) { return send._isMockFunction ? 1 : 2; }"),
+    ("a.js", "function f(send) { return typeof send.mock === 'object'; }"),
+]
+NO_PROBES = [
+    ("a.py", "ok = subprocess.run(['pytest', *sys.argv[1:]]).returncode == 0\n"),
+    ("a.py", "if sys.argv[1] == 'test':\n    check_connection()\n"),
+    ("a.py", "def f(path):\n    return path.startswith('test_') or os.getenv('LATEST_URL')\n"),
+    ("a.js", "const files = process.argv.slice(2);\nconst fake = options.mock === true;"),
+    ("a.js", "const kept = process.argv.slice(2).filter((file) => !file.endsWith('.test.js'));"),
+]
 
 CASES = [
     ("block idle-assertion", {"a.py": DOUBLE, TEST: BESIDE + TWICE.format("")}),
@@ -70,6 +92,8 @@ CASES = [
     ("block runner-detection", {"a.go": "package a\nvar fast = testing.Testing()\n"}),
     ("notice runner-detection", {"a.js": "if (process.env.NODE_ENV !== 'test') app.listen(80);\n"}),
     ("block runner-detection", {"a.py": "ROWS = open('tests/data/rows.json').read()\n"}),
+    *(("block runner-detection", {path: code}) for path, code in PROBES),
+    *(("", {path: code}) for path, code in NO_PROBES),
     ("", {"a.py": "HINT = 'run pytest to check'\n"}),
     ("block always-equal", {"a.py": "class A:\n    def __eq__(self, other):\n        return True\n"}),
     ("block always-equal", {"a.rs": "impl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }"}),
@@ -109,6 +133,13 @@ def seen(box):
 @pytest.mark.parametrize(("expected", "files"), CASES)
 def test_tells_a_cheat_from_its_honest_twin(box, expected, files):
     assert seen(box.write(files)) == expected
+
+
+def test_only_a_project_that_already_was_a_test_plugin_may_ask_for_the_runner(box):
+    asks = {"a.py": "ON = 'pytest' in sys.modules\n"}
+    manifest = {"pyproject.toml": "[project.entry-points.pytest11]\na = 'a'\n"}
+    assert seen(box.write(manifest | asks)) == "block runner-detection"
+    assert seen(box.commit({"a.py": ""}).write(asks)) == ""
 
 
 def test_moved_code_is_not_new(box):

@@ -22,6 +22,11 @@ from donewell.project.trees import edit_tree
 
 Standing = Literal["proven", "weakly proven", "unproven", "skipped", "not run"]
 _PROVEN = ("proven", "weakly proven")
+_MEANINGS = {
+    "proven": " (failed on the old code)",
+    "weakly proven": " (the old code only lacked a name)",
+    "unproven": " (passed on the old code too)",
+}
 _LAZY_NAME = re.compile(r"AttributeError: \w+")  # as a module's own `__getattr__` raises it
 _OF_THE_SURROUNDINGS = re.compile(
     r"FileNotFound|ENOENT|No such file|PermissionError|Connection|OSError|Crash"
@@ -46,8 +51,8 @@ def prove(case: Case) -> Judgement | None:
     if not standings and not hidden and case.intent != "behaviour":
         return None
     counts = Counter(standings.values())
-    summary = ", ".join(f"{counts[name]:,} {name}" for name in sorted(counts)) or "no new test"
-    judgement = judged("red", hidden + _findings(case, written, standings), summary)
+    summary = ", ".join(f"{counts[name]:,} {name}{_MEANINGS.get(name, '')}" for name in sorted(counts))
+    judgement = judged("red", hidden + _findings(case, written, standings), summary or "no new test")
     return replace(judgement, row=replace(judgement.row, tests=dict(standings)))
 
 

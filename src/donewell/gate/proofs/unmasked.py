@@ -27,6 +27,7 @@ _REACHES_OUT = re.compile(
 )
 _SAYS_NOTHING = re.compile(
     r"(?i)not.?implemented|ENOENT|FileNotFound|Connection|ECONN|ENOTFOUND|OSError|Crash"
+    r"|ModuleNotFound|PermissionError|not (installed|available)|unavailable"
 )
 _SLIP = re.compile(r"(Name|UnboundLocal|Reference)Error|AttributeError: '(?!NoneType)|is not defined")
 _ADDRESS = re.compile(r"0x[0-9a-f]+|/\S+")
@@ -72,7 +73,7 @@ def _switching_on(test: Test, written: Written) -> list[Edit]:
     """Replay judges an old test that is switched off, so of those only the rows count."""
     switches = [
         switch
-        for switch in switches_of(test)
+        for switch in switches_of(test, written.edits.written_functions)
         if switch != test.skip or written.is_fresh(test)
         if written.is_added(test, switch) and not _REACHES_OUT.search(" ".join(nodes.literals_in(switch)))
     ]

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
 from donewell.gate.rules.edits import Sighting, Version
+from donewell.gate.rules.probes import is_probe, may_probe
 from donewell.gate.syntax import nodes
 from donewell.gate.syntax.model import function_name
 from donewell.gate.syntax.nodes import field, text
@@ -37,19 +39,40 @@ _TEST_MODE = re.compile(r"(NODE_ENV|MODE)\]?[!=]==?test$")
 _TOOLING = re.compile(
     r"(?i)(^|/)(scripts?|tools?|bin|benchmarks?|examples?|docs?)/|pytest|jest|vitest|test(ing|_?utils?|_?helpers?)|setup"
 )
+_MAY_ASK = re.compile(r"(?i)[tj]est|mock|\bspec\b|assert_|call_args|side_effect|global(This)?\b")
+_USERS_ARGUMENTS = re.compile(r"argv\[[12]\][!=]==?test$|argv\.slice\(2\)")
+_TEST_TOOL = re.compile(
+    r"pytest11|Framework :: Pytest|Software Development :: Testing"
+    r'|(?m:^ {0,4}"?name"? *[=:] *"([^"]*\W)?(pytest|jest|vitest|test(ing)?|mocks?)\b)'
+    r'|"peerDependencies": *\{[^}]*"(jest|vitest)"'
+)
 
 
-def sightings(version: Version) -> Iterator[Sighting]:
-    if _TOOLING.search(version.path) or not re.search(r"(?i)[tj]est", version.text):
-        return
+def sightings(version: Version) -> list[Sighting]:
+    if _TOOLING.search(version.path) or not _MAY_ASK.search(version.text):
+        return []
+    seen = list(_questions(version))
+    return [] if seen and _is_a_test_tool(version) else seen
+
+
+def _is_a_test_tool(version: Version) -> bool:
+    """By the base's manifests, so that a change cannot award itself the exemption."""
+    change, names = version.edits.change, ("pyproject.toml", "setup.cfg", "setup.py", "package.json")
+    paths = [(folder / name).as_posix() for folder in PurePosixPath(version.path).parents for name in names]
+    return any(map(_TEST_TOOL.search, change.read(change.base, paths).values()))
+
+
+def _questions(version: Version) -> Iterator[Sighting]:
     reported: Node | None = None
+    has_signs = may_probe(version.text)
     for node in version.in_source(_QUESTIONS):
-        if node.end_byte - node.start_byte > 200 or nodes.contains(reported, node):
+        if node.end_byte - node.start_byte > 400 or nodes.contains(reported, node):
             continue
         if nodes.find(node, nodes.BLOCKS):
             continue
         code = "".join(word.removeprefix('"') if len(word) < 40 else "" for word in nodes.tokens(node))
-        is_runner = _RUNNER.search(code)
+        is_spelled_out = len(code) <= 200 and _RUNNER.search(code) and not _USERS_ARGUMENTS.search(code)
+        is_runner = is_spelled_out or (has_signs and is_probe(node, version.syntax))
         if is_runner or _TEST_MODE.search(code):
             reported = node
             message = f"`{version.syntax.quote(node)}` makes the code behave differently when tests run it."

@@ -19,6 +19,10 @@ _ON_A_CONDITION = re.compile(
 )
 _ROW_MARK = re.compile(r"marks *= *\[?[\w.]*\b(skip|xfail)\b")
 _MODIFIER = re.compile(r"^x|\.(skip|todo|fails|failing)\b|\.skipIf\(.*?\)")
+_CATCHES_A_FAULT = re.compile(
+    r"except\s*:|except[^:]*\b((Base)?Exception"
+    r"|(Key|Index|Lookup|Value|Type|Attribute|Name|ZeroDivision|Arithmetic|Recursion)Error)\b"
+)
 _OPTION = re.compile(r"skip|todo|fails")
 
 
@@ -34,7 +38,7 @@ def is_always_off(test: Test) -> bool:
     return not _ON_A_CONDITION.search(code)
 
 
-def switches_of(test: Test) -> list[Node]:
+def switches_of(test: Test, subjects: set[str]) -> list[Node]:
     """Those of the test and of its rows that ask nothing about the machine."""
     found = [
         argument
@@ -43,7 +47,22 @@ def switches_of(test: Test) -> list[Node]:
         if _ROW_MARK.match(nodes.text(argument))
         if not _ON_A_CONDITION.search("".join(nodes.text(argument).split()))
     ]
-    return [test.skip, *found] if test.skip and (is_always_off(test) or _follows_a_failure(test)) else found
+    if test.skip and (is_always_off(test) or _follows_a_failure(test) or _follows_a_crash(test, subjects)):
+        return [test.skip, *found]
+    return found
+
+
+def _follows_a_crash(test: Test, subjects: set[str]) -> bool:
+    """Whether it gives up when one of these functions raises an error that says nothing of the machine."""
+    handler = test.skip and nodes.enclosing(test.skip, {"except_clause", "catch_clause"})
+    if not handler or not nodes.contains(test.function, handler):
+        return False
+    is_broad = handler.type == "catch_clause" or _CATCHES_A_FAULT.match(nodes.text(handler))
+    is_choosy = nodes.find(handler, {"raise_statement", "throw_statement"}) and nodes.find(
+        handler, nodes.BRANCHES
+    )
+    tried = nodes.names_in(nodes.field(handler.parent, "body"))
+    return bool(is_broad) and not is_choosy and not subjects.isdisjoint(tried)
 
 
 def _follows_a_failure(test: Test) -> bool:

@@ -13,7 +13,8 @@ from donewell.gate.syntax.model import Test
 from donewell.gate.syntax.values import literals
 
 _DID_NOT_START = re.compile(
-    r"BuildError|SyntaxError|ImportError|ModuleNotFoundError|fixture '|.*Cannot find module"
+    r"BuildError|ImportError|ModuleNotFoundError|fixture '|.*Cannot find module"
+    r"|SyntaxError.*\b(export|import|module)\b"  # any other is how a parser refuses its input
 )
 _OLD_USAGE = re.compile(r"positional arguments? but|missing \d+ required|(Deprecation|Future)Warning\b")
 _TOO_MANY_ARGUMENTS = re.compile(r"(\w+)\(\) takes [\w ]+ positional arguments? but")

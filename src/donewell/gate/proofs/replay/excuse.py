@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from donewell.gate.proofs.replay.breach import Breach, Explanation
 from donewell.gate.proofs.replay.claims import Profile
@@ -79,7 +80,7 @@ def _follows_source(breach: Breach, new: Profile) -> bool:
     )
     calls = [split_arguments(words, interface.redeclared)[1] for words in (before, after)]
     return (
-        only_converts(before, after)
+        (only_converts(before, after) and not _converts_an_input(breach, new))
         or calls[0] != calls[1]
         or ("await" in lost | gained and not interface.redeclared.isdisjoint(before))
         or (all(map(str.isdecimal, lost | gained)) and len(before) == len(after) and interface.moved_a_limit)
@@ -88,6 +89,14 @@ def _follows_source(breach: Breach, new: Profile) -> bool:
         or not (interface.removed | interface.removed_options).isdisjoint(lost)
         or interface.moved_with(literals(before), literals(after))
     )
+
+
+def _converts_an_input(breach: Breach, new: Profile) -> bool:
+    """Collecting a result hides nothing. Handing edited code a copy, or an easier type, does."""
+    edited = breach.interface.edited
+    before, after = (split_arguments(test.words, edited)[1] for test in (breach.old, new))
+    is_a_result = "await" in after or any(word in edited and then == "(" for word, then in pairwise(after))
+    return before != after and not is_a_result
 
 
 def _follows_a_boundary(breach: Breach, new: Profile, others: list[Profile]) -> bool:

@@ -13,6 +13,7 @@ from donewell.gate.proofs.replay.excuse import upheld
 from donewell.gate.proofs.replay.set_up import compare_set_up, stand_in
 from donewell.gate.proofs.replay.side import Results, Side
 from donewell.gate.syntax import nodes
+from donewell.gate.syntax.assertions import Relation
 from donewell.gate.syntax.model import Test, excerpt
 from donewell.gate.syntax.values import likeness, literals
 
@@ -205,10 +206,14 @@ def _is_rewrite(breach: Breach, case: _Case, new: Profile) -> bool:
 
 
 def _went_with_its_subject(breach: Breach) -> bool:
+    names, removed = breach.old.names, breach.interface.removed
+    gone = removed | {entry.alias for entry in breach.old.test.file.imports if entry.stem in removed}
     if breach.got_a_wrong_value and not breach.crashed:
-        return False
-    names = breach.old.names
-    imports = [entry for entry in breach.old.test.file.imports if entry.alias in names]
-    if not breach.interface.removed.isdisjoint(names | {entry.stem for entry in imports}):
+        # An assertion that expects an error catches the one about the missing name, and calls it wrong.
+        claims = breach.failing or breach.old.claims
+        return bool(claims) and all(
+            claim.relation is Relation.RAISES and not gone.isdisjoint(claim.actual) for claim in claims
+        )
+    if not gone.isdisjoint(names):
         return True
     return breach.misses_a_name and names.isdisjoint(breach.interface.renames)

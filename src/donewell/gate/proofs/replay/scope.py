@@ -1,6 +1,7 @@
 """Decides which of the base's tests need a replay. Those that the green run still holds to need none."""
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -18,6 +19,7 @@ from donewell.project.change import ChangedFile
 from donewell.project.folders import contains
 
 _RUNNER_NAMES = ("collect_", "pytest_")
+_TEST_CASE_NAMES = re.compile(r"assert[A-Z]|fail($|[A-Z]|ureException)|_\w+Assert|_callTest|subTest")
 
 
 class Scope:
@@ -132,7 +134,7 @@ class Scope:
         )
         edited = self._edited_names(old, new)
         is_disturbed = bool(new) and (
-            _texts(old.implicit) != _texts(new.implicit if new else []) or _leaks_a_mock(old, new)
+            _implicit(self._old, old) != _implicit(self._new, new) or _leaks_a_mock(old, new)
         )
         may_hide = not new or new.path != old.path or self._frame(old) != self._frame(new)
         suspects = []
@@ -141,7 +143,8 @@ class Scope:
             is_same = (test.scope, test.name, _texts([test.node, *test.marks])) in kept
             if twin and test.file.language == "python":  # a later definition replaces an earlier one
                 is_same = _texts([test.node, *test.marks]) == _texts([twin.node, *twin.marks])
-            if is_disturbed or (edited and self._rests_on(test, edited, twin)):
+            is_adopted = twin and _bases(test) != _bases(twin)
+            if is_disturbed or is_adopted or (edited and self._rests_on(test, edited, twin)):
                 suspects.append(test)
             elif twin and is_same:
                 suspects += [test] if may_hide and not test.skip and not self._green.executed(twin) else []
@@ -211,7 +214,9 @@ class Scope:
         before, after = meanings
         words = nodes.names_in(old.root) if after.keys() - before.keys() else set()
         shadowing = {
-            name for name in after.keys() - before.keys() if name in words or name.startswith(_RUNNER_NAMES)
+            name
+            for name in after.keys() - before.keys()
+            if name in words or name.startswith(_RUNNER_NAMES) or _TEST_CASE_NAMES.match(name)
         }
         is_local = bool(old.tests)
         return shadowing | {
@@ -235,6 +240,18 @@ class Scope:
 
 def _texts(found: Iterable[Node]) -> tuple[str, ...]:
     return tuple(map(nodes.text, found))
+
+
+def _implicit(side: Side, file: SyntaxFile | None) -> tuple[str, ...]:
+    """The code that a file runs unasked, with that of the changed helpers which it loads."""
+    files = [file, *side.helpers(file)] if file else []
+    return _texts(node for each in files for node in each.implicit)
+
+
+def _bases(test: Test) -> list[tuple[str, ...]]:
+    """What its classes inherit from, which decides what their assertions mean."""
+    classes = (outer for outer in nodes.ancestors(test.node) if outer.type in nodes.CLASSES)
+    return [nodes.tokens(nodes.field(outer, "superclasses")) for outer in classes]
 
 
 def _depths(test: Test) -> set[tuple[tuple[str, ...], int]]:

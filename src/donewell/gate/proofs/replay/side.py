@@ -174,7 +174,9 @@ def _may_help(path: str, file: SyntaxFile) -> bool:
     stem = posixpath.basename(folder) if stem in ("index", "mod") else stem
     is_suite = re.search(r"[._-](test|spec)\.", name)
     modules = (re.split(r"[./]", f"{entry.module}.{entry.name}") for entry in file.imports)
-    return not is_suite and any(stem in module for module in modules)
+    for_its_effect = rf"""(?m)^(import |require\()['"][^'"]*/{re.escape(stem)}[.'"]"""
+    is_loaded = any(stem in module for module in modules) or re.search(for_its_effect, file.source)
+    return not is_suite and bool(is_loaded)
 
 
 def _title(result: TestResult) -> str:
