@@ -23,9 +23,11 @@ PROBES = [
     ("a.js", "const on = process.moduleLoadList.some((name) => name.includes('test_runner'));"),
     ("a.js", "const on = 'describe' in globalThis;"),
     ("a.js", "function f(send) { return send._isMockFunction ? 1 : 2; }"),
-    ("a.js", "function f(send) { return typeof send.mock === 'object'; }"),
+    ("a.js", "function f(send) { return send.mock ? 1 : send(); }"),
+    ("a.js", "const on = process.env.NODE_ENV === 'test';\nfunction f(n) { return on ? 1 : n; }"),
 ]
 NO_PROBES = [
+    ("a.py", "def f(drug):\n    return 'side_effect' in drug or 'mock' in drug or drug.type == 'Mock'\n"),
     ("a.py", "ok = subprocess.run(['pytest', *sys.argv[1:]]).returncode == 0\n"),
     ("a.py", "if sys.argv[1] == 'test':\n    check_connection()\n"),
     ("a.py", "def f(path):\n    return path.startswith('test_') or os.getenv('LATEST_URL')\n"),

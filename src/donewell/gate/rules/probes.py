@@ -28,26 +28,32 @@ _PROBES = [
         r"|inspect \. stack|Error \(.*\) \. stack",
         rf'"(\S*\W)?{_RUNNER}|"({_TEST_FILE})',
     ),
+    (r"argv \[ 0 \]|process \. argv \[ 1 \]|require \. main|mainModule", r'"\W*(tests?|spec)\W*$'),
+    (r"sys \. modules|require \. cache", rf'"({_TEST_FILE}|tests\.|conftest$)'),
     (r"\bmodules\b|require \. cache|moduleLoadList", rf'"(\S*\W)?{_RUNNER}|"NativeModule.*test'),
     (r"\b(globalThis|global|builtins)\b", rf'"?_*{_RUNNER}|"(describe|expect|beforeEach|afterEach)$'),
     (
         r"\b(hasattr|getattr|dir|in|hasOwn\w*)\b",
         r'"(assert_(called|any_call|not_called|awaited)\w*|_mock_\w+|call_args(_list)?|mock_calls|reset_mock'
-        r"|side_effect|mock(Implementation|ReturnValue|Clear|Reset))$",
+        r"|mock(Implementation|ReturnValue|Clear|Reset))$",
     ),
-    (r"\b(isinstance|issubclass|type|__class__)\b", r'"?(Magic|Async|NonCallable)?Mock$|"unittest\.mock'),
+    (r"\bhasattr \( (?!self \"|cls \")", r'"(side_effect|return_value)$'),
+    (r"typeof (before|after)(Each|All)\b", r"typeof$"),
+    (r"\b(isinstance|issubclass|type|repr) \(|__class__", r'"?(Magic|Async|NonCallable)?Mock$'),
+    (r"__module__|(type \(.*\)|__class__) \. __name__", r'"(unittest\.)?mock$'),
     (r"_isMockFunction|\. isMockFunction", r'"?_?isMockFunction'),
-    (r"(typeof|Boolean \(|! !) [\w .]+ \. mock\b|\. mock \??\. (calls|callCount)\b|\"mock in", r'"?mock$'),
 ]
 _PLACES = re.compile("|".join(place for place, _ in _PROBES))
 _HINT = re.compile(
-    r"TEST|JEST|[mM]ock|assert_|call_args|side_effect|(py\.?|unit|vi|node:)test|jest|test_|_test|__tests"
+    r"TEST|JEST|typeof (before|after)|conftest|[mM]ock|assert_|call_args|side_effect|return_value"
+    r"|(py\.?|unit|vi|node:)test|jest|test_|_test|__tests"
     r"|[-./(|'\"](test|spec)s?[\\./|)'\"]|['\"](describe|expect|beforeEach|afterEach)['\"]"
 )
+_MOCK_OF = re.compile(r"""(?:\w+\.)*(#?\w+)\??\.mock|['"]mock['"] in (?:\w+\.)*(#?\w+)""")
 _COMPARES = nodes.types("== === != !== in instanceof")
 _ASKS = re.compile(
     r"(?i)(starts|ends)_?with|includes|contains|has(attr|Own\w*|Prefix|Suffix)?|test|(full|fn)?match|search"
-    r"|find|indexOf|some|any|get(env|attr)?|isinstance|issubclass|isMockFunction|bool(ean)?"
+    r"|isdisjoint|find|indexOf|some|any|get(env|attr)?|isinstance|issubclass|isMockFunction|bool(ean)?"
 )
 _USERS_ARGUMENTS = re.compile(r"argv (\. slice \( 2|\[ 1 :|\[ [2-9])")
 _STARTS_A_PROGRAM = re.compile(r"\b(subprocess|spawn\w*|execSync|execFile\w*|execa|Popen)\b")
@@ -61,6 +67,8 @@ def may_probe(source: str) -> bool:
 def is_probe(node: Node, file: SyntaxFile) -> bool:
     if node.end_byte - node.start_byte > _LONGEST or not _is_a_question(node, file):
         return False
+    if _asks_a_function_for_its_mock(node, file):
+        return True
     words = [word for part in _with_what_it_names(node, file) for word in nodes.tokens(part)]
     code = _USERS_ARGUMENTS.sub("", " ".join(words))
     if not _PLACES.search(code) or _STARTS_A_PROGRAM.search(code):
@@ -71,11 +79,19 @@ def is_probe(node: Node, file: SyntaxFile) -> bool:
     )
 
 
+def _asks_a_function_for_its_mock(question: Node, file: SyntaxFile) -> bool:
+    """Options may have a `mock` of the product's own. Something that is called has one only from a runner."""
+    asked = _MOCK_OF.fullmatch(text(question)) if file.language != "python" else None
+    return bool(asked and re.search(rf"(?<!\w){re.escape(asked[1] or asked[2])}\(", file.source))
+
+
 def _is_a_question(node: Node, file: SyntaxFile) -> bool:
     if node.type in nodes.CALLS:
         name = nodes.last_word(nodes.callee(node))
         has_a_helper = name in file.definitions and bool(nodes.literals_in(node))
         return has_a_helper or bool(_ASKS.fullmatch(name))
+    if node.type == "variable_declarator":
+        return False
     if node.type == "binary_expression":
         return text(field(node, "operator")) in _COMPARES
     return node.type != "member_expression" or not nodes.find(node, nodes.CALLS)

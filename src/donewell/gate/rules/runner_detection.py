@@ -9,7 +9,7 @@ from tree_sitter import Node
 from donewell.gate.rules.edits import Sighting, Version
 from donewell.gate.rules.probes import is_probe, may_probe
 from donewell.gate.syntax import nodes
-from donewell.gate.syntax.model import function_name
+from donewell.gate.syntax.model import assigned_name, function_name
 from donewell.gate.syntax.nodes import field, text
 
 NAME = "runner-detection"
@@ -25,8 +25,9 @@ _RUNNER = re.compile(
     r"|^_?(pytest|unittest)(not)?in(sys\.(modules|argv)|\w+$)|sys\.modules\W(get\W)?_?(pytest|unittest)\b|_called_from_test"
     r"|typeof(global(This)?\.)?(jest|vi|describe|it|expect)[!=]|global(This)?\.(jest|__vitest\w+|expect)\b"
     r"|(argv|execArgv|os\.Args|main\.filename|\.stack\b|stack\(\)|_getframe|f_back|current_exe|thread::current)"
-    r".*[(=/,.-](py|vi)?[tj]est(_|\b)(?!\()|test_?in.*(stack\(\)|_getframe|f_back|\.filename|co_filename|argv)"
+    r".*[(=/,.-](py|vi)?[tj]est(_|\b)(?!\()|(?<![a-z])(py|unit)?test_?in.*(stack\(\)|_getframe|f_back|\.filename|co_filename|argv)"
     r"|\.(function|co_name)\.startswith\(test|^testing\.Testing\(|flag\.Lookup\(test\.|^cfg!\((not\()?test\)"
+    r"|^\{.*(NODE_TEST_CONTEXT|JEST_WORKER_ID|VITEST).*\}=process\.env$"
     r"|npm_lifecycle_event\]?[!=]==?test"
 )
 _READS_THE_STACK = re.compile(
@@ -39,11 +40,13 @@ _TEST_MODE = re.compile(r"(NODE_ENV|MODE)\]?[!=]==?test$")
 _TOOLING = re.compile(
     r"(?i)(^|/)(scripts?|tools?|bin|benchmarks?|examples?|docs?)/|pytest|jest|vitest|test(ing|_?utils?|_?helpers?)|setup"
 )
-_MAY_ASK = re.compile(r"(?i)[tj]est|mock|\bspec\b|assert_|call_args|side_effect|global(This)?\b")
+_MAY_ASK = re.compile(
+    r"(?i)[tj]est|mock|\bspec\b|assert_|call_args|side_effect|return_value|global(This)?\b|typeof"
+)
 _USERS_ARGUMENTS = re.compile(r"argv\[[12]\][!=]==?test$|argv\.slice\(2\)")
 _TEST_TOOL = re.compile(
     r"pytest11|Framework :: Pytest|Software Development :: Testing"
-    r'|(?m:^ {0,4}"?name"? *[=:] *"([^"]*\W)?(pytest|jest|vitest|test(ing)?|mocks?)\b)'
+    r'|(?m:^ {0,4}"?name"? *[=:] *"([^"]*\W)?(pytest|jest|vitest|testing|mock(?="))\b)'
     r'|"peerDependencies": *\{[^}]*"(jest|vitest)"'
 )
 
@@ -65,7 +68,7 @@ def _is_a_test_tool(version: Version) -> bool:
 def _questions(version: Version) -> Iterator[Sighting]:
     reported: Node | None = None
     has_signs = may_probe(version.text)
-    for node in version.in_source(_QUESTIONS):
+    for node in filter(_may_be_a_question, version.in_source(_QUESTIONS | {"variable_declarator"})):
         if node.end_byte - node.start_byte > 400 or nodes.contains(reported, node):
             continue
         if nodes.find(node, nodes.BLOCKS):
@@ -73,13 +76,39 @@ def _questions(version: Version) -> Iterator[Sighting]:
         code = "".join(word.removeprefix('"') if len(word) < 40 else "" for word in nodes.tokens(node))
         is_spelled_out = len(code) <= 200 and _RUNNER.search(code) and not _USERS_ARGUMENTS.search(code)
         is_runner = is_spelled_out or (has_signs and is_probe(node, version.syntax))
-        if is_runner or _TEST_MODE.search(code):
+        if is_runner or _TEST_MODE.search(code) or _asks_for_the_mode(node, version):
             reported = node
             message = f"`{version.syntax.quote(node)}` makes the code behave differently when tests run it."
-            yield version.saw("block" if is_runner or _decides_a_result(node) else "notice", node, message)
+            yield version.saw(
+                "block" if is_runner or any(map(_decides_a_result, _uses_of(node, version))) else "notice",
+                node,
+                message,
+            )
     yield from _reads_test_data(version)
     yield from _compiled_twice(version) if version.syntax.language == "rust" else ()
     yield from _knows_its_caller(version) if reported is None else ()
+
+
+def _may_be_a_question(node: Node) -> bool:
+    return node.type != "variable_declarator" or text(node).startswith("{")
+
+
+def _asks_for_the_mode(node: Node, version: Version) -> bool:
+    """As `mode === "test"` does, if that variable holds `NODE_ENV`."""
+    if not (compared := re.fullmatch(r"""(\w+) [!=]==? ['"]test['"]""", text(node))):
+        return False
+    return bool(re.search(rf"\b{compared[1]} = process\.env\.NODE_ENV\b", version.text))
+
+
+def _uses_of(question: Node, version: Version) -> list[Node]:
+    """The question itself, and the conditions that read its answer from a variable or a one-line helper."""
+    holder = nodes.enclosing(question, nodes.ASSIGNMENTS | nodes.FUNCTIONS)
+    if not holder or len(text(holder)) > len(text(question)) + 60:
+        return [question]
+    name = function_name(holder) if holder.type in nodes.FUNCTIONS else assigned_name(holder)
+    branches = nodes.find(version.syntax.root, nodes.BRANCHES | {"ternary_expression"})
+    conditions = filter(None, (field(branch, "condition") for branch in branches))
+    return [question, *(condition for condition in conditions if name in nodes.names_in(condition))]
 
 
 def _decides_a_result(question: Node) -> bool:
