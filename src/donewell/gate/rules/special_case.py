@@ -105,7 +105,7 @@ def _compared(condition: Node | None, version: Version) -> list[str]:
         if operator_of(node) in ("==", "===", "in"):
             found += [value for operand in operands for value in constant_of(operand, version)]
         elif node.type in nodes.CALLS and re.search(
-            r"(?i)(equal|starts_?with|includes|contains|HasPrefix)$", nodes.callee(node)
+            r"(?i)(equal|(starts|ends)_?with|includes|contains|Has(Pre|Suf)fix)$", nodes.callee(node)
         ):
             found += nodes.literals_in(node)
     return found
@@ -257,7 +257,7 @@ def _is_one_of_many(value: str) -> bool:
 
 
 def _holds_inputs(example: set[str], inputs: list[str], asked: str) -> bool:
-    is_partial = re.search(r"(?i)starts_?with|includes|contains|HasPrefix|\bin\b|lower", asked)
+    is_partial = re.search(r"(?i)(starts|ends)_?with|includes|contains|Has(Pre|Suf)fix|\bin\b|lower", asked)
     held = [
         value in example
         or bool(

@@ -63,7 +63,10 @@ def _gives_up(function: Node, version: Version) -> str | None:
     body = nodes.statements(field(function, "body"))
     if not 0 < len(body) <= 2 or not _GIVES_UP.match(text(body[0])) or nodes.find(body[0], nodes.BLOCKS):
         return None
-    is_admitted = _ADMISSION.search(text(function)) or text(body[0]).startswith("todo!")
+    said = text(function)
+    if re.search(r"(?i)subclass|overrid|abstract", said):  # there, "not implemented" is no admission
+        said = re.sub(r"(?i)not implemented", "", said)
+    is_admitted = _ADMISSION.search(said) or text(body[0]).startswith("todo!")
     if is_admitted or not _owner(function) or not _may_be_deliberate(function, version):
         return f"only says that it is not implemented: `{version.syntax.quote(body[0])}`"
     return None

@@ -28,6 +28,7 @@ class Variables:
     """The plain assignments in a function."""
 
     def __init__(self, function: Node | None) -> None:
+        self.function = function
         self.values: dict[str, list[Node]] = defaultdict(list)
         for node in nodes.walk(function):
             target, value = nodes.assigned(node) if node.type in nodes.ASSIGNMENTS else (None, None)
@@ -75,9 +76,19 @@ class Variables:
         """Two variables that are filled alike may test equality or a cache, so they do not count."""
         if nodes.is_literal(right):
             return False
-        return text(left) in (text(right), text(self.value_of(right))) or text(right) == text(
-            self.value_of(left)
+        return (
+            text(left) == text(right)
+            or self._was_just_given(left, right)
+            or self._was_just_given(right, left)
         )
+
+    def _was_just_given(self, name: Node, expression: Node) -> bool:
+        """With anything done in between, the comparison shows that this changed nothing."""
+        if not (value := self.value_of(name)) or text(value) != text(expression):
+            return False
+        until = min(name.start_byte, expression.start_byte)
+        acts = nodes.find(self.function, nodes.CALLS | nodes.ASSIGNMENTS)
+        return not any(value.end_byte <= act.start_byte and act.end_byte <= until for act in acts)
 
     def _is_constant(self, operand: Node) -> bool:
         if not nodes.names_in(operand):
