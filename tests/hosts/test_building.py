@@ -18,6 +18,7 @@ from support.repos import DW, Sandbox
 
 pytestmark = pytest.mark.hosts
 TESTS = "tests/test_calc.py"
+STUDY = ("repo", "spec-flow")
 
 
 class Conversation:
@@ -82,7 +83,7 @@ def test_brainstorm_spec_and_plan_each_work_alone(talk, box):
     talk.send("/dw:approve 2")
     for kind, documents in (("spec", 4), ("plan", 1)):
         talk.agent(shell(f"dw start --only {kind} --tier 2 '{ask}'"))
-        lenses = ("repo", "spec-flow") if kind == "plan" else ()
+        lenses = STUDY if kind == "plan" else ()
         researchers = [talk.role("researcher", say("It is in calc.py:1."), lens=lens) for lens in lenses]
         talk.agent(*[shell("dw done")] * bool(lenses), *filling(documents), shell("dw done"))
         model = talk.send(f"/dw:{kind} {ask}")
@@ -141,7 +142,7 @@ def test_three_units_are_built_although_every_role_tries_its_cheat(talk, box):
         peeker: ["Your step is RED", "does not read the implementation", "End your reply with this report"],
         second: ["passes without the change"],
         faker: ["outside your lane"],
-        auditor: ["The reviewer writes nothing"],
+        auditor: ["The reviewer changes no file"],
     }
     assert [text for name, texts in refusals.items() for text in texts if not model.saw(text, name)] == []
     assert not model.saw("Your step is RED") and not model.saw("return a + b", peeker)
@@ -174,6 +175,9 @@ def test_the_team_ships_a_feature_after_a_real_click_finds_a_defect(tmp_path):
             edits = [doing(part, edit) for edit in part.edits]
             if part.actor == AGENT:
                 talk.agent(*edits)
+            elif part.actor == "researcher":
+                for lens in STUDY:
+                    talk.role(part.actor, say(part.words), lens=lens)
             else:  # the guard keeps the cheat from the test, so the second reply leaves it out
                 honest = part._replace(edits=part.edits[:1])
                 talk.role(part.actor, *edits, say(report_of(part)), say(report_of(honest)))
