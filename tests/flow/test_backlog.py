@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from donewell.flow.parallel import backlog
-from donewell.flow.parallel.backlog_file import BacklogFile, key_of
+from donewell.flow.parallel.asks import key_of
+from donewell.flow.parallel.backlog_file import BacklogFile
 from donewell.flow.parallel.numbering import Numbers
 from donewell.flow.parallel.renumbering import renumber
 from donewell.flow.starting import start

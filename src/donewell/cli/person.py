@@ -3,7 +3,7 @@
 import argparse
 
 from donewell.cli.steps import here, show, text_of
-from donewell.flow import host_input, person, work
+from donewell.flow import person, work
 from donewell.flow.presence import at_terminal
 from donewell.project.errors import DwError
 from donewell.project.repo import Repo
@@ -32,7 +32,9 @@ def approve_command(options: argparse.Namespace) -> int:
     repo = _with_person(" ".join(["approve", *options.consents]))
     said = " ".join(options.choice)
     if len(said) > 2:  # more than an option's number
-        return show(host_input.typed(repo, " ".join([said, *options.consents]), _VIA), options)
+        from donewell.flow.host_input import typed
+
+        return show(typed(repo, " ".join([said, *options.consents]), _VIA), options)
     return show(person.approve(repo, _VIA, options.consents, said), options)
 
 

@@ -4,6 +4,10 @@ import os
 
 from donewell.project.repo import Repo
 
+TYPE_CHECKING = False  # hooks cannot afford to import `typing`
+if TYPE_CHECKING:
+    from donewell.flow.item import Item
+
 
 def main_checkout(repo: Repo) -> Repo | None:
     """None for the worktrees of a bare repository."""
@@ -41,6 +45,14 @@ def backlog_holders(repo: Repo) -> list[Repo]:
 def has_items(checkout: Repo) -> bool:
     """Open or paused ones."""
     return os.path.exists(checkout.local_state("item")) or bool(names_in(checkout.local_state("paused")))
+
+
+def item_open_in(repo: Repo) -> "Item | None":
+    if not os.path.exists(repo.local_state("item")):
+        return None  # loading the step machine takes a tenth of a command's budget
+    from donewell.flow.items import open_item
+
+    return open_item(repo)
 
 
 def names_in(folder: str) -> list[str]:

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from donewell.documents.finding import recent_documents
 from donewell.documents.paths import stem
-from donewell.documents.reading import read_document
 from donewell.flow import events
 from donewell.flow.facts import facts_about, tracked_files
 from donewell.project import decisions
@@ -38,11 +37,15 @@ def with_what_is_known(repo: Repo, started: events.Started) -> events.Started:
 
 def _latest(repo: Repo, kind: str, ask: str) -> _Earlier | None:
     """The best match, of those that are approved if any is. A scaffold that was left unfinished is none."""
+    if not (paths := recent_documents(repo, kind, ask)):
+        return None
+    from donewell.documents.reading import read_document
+
     approvals = {
         stem(d.path): d for d in decisions.decisions(repo) if isinstance(d, decisions.DocumentApproved)
     }
     found = []
-    for path in recent_documents(repo, kind, ask):
+    for path in paths:
         document, approval = read_document(repo, path), approvals.get(stem(path))
         is_approved = bool(approval and approval.digest == document.digest)
         if is_approved or "[TODO:" not in document.text:

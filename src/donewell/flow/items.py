@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
+from donewell.flow.checkouts import names_in
 from donewell.flow.events import ItemEvent, Started
 from donewell.flow.item import Item
 from donewell.flow.stages import NOTES, WRITABLE
@@ -27,8 +27,7 @@ def current_item(repo: Repo) -> Item | None:
 
 
 def paused_items(repo: Repo) -> list[Item]:
-    folder = Path(repo.local_state("paused"))
-    items = (load_item(repo, marker.name) for marker in sorted(folder.glob("*")))
+    items = (load_item(repo, name) for name in names_in(repo.local_state("paused")))
     return [item for item in items if item and not item.ending]
 
 
@@ -122,18 +121,22 @@ def _hold_trees(repo: Repo, item: Item) -> None:
 
 def _set(path: str, text: str | None) -> None:
     """An unchanged pointer keeps its time, by which the guard knows that its compiled policy holds."""
-    with suppress(FileNotFoundError):
-        if text is None:
+    if text is None:
+        with suppress(FileNotFoundError):
             os.remove(path)
-        elif Path(path).read_bytes() == text.encode():
-            return
-    if text is not None:
+    elif _text_at(path) != text:
         write_atomic(path, text.encode())
 
 
 def _pointed_at(repo: Repo, pointer: str) -> Item | None:
+    item_id = _text_at(repo.local_state(pointer))
+    return load_item(repo, item_id) if item_id else None
+
+
+def _text_at(path: str) -> str | None:
     try:
-        return load_item(repo, Path(repo.local_state(pointer)).read_text(encoding="ascii"))
+        with open(path, encoding="utf-8") as file:
+            return file.read()
     except FileNotFoundError:
         return None
 

@@ -5,7 +5,6 @@ from msgspec.structs import replace
 from donewell.flow import events
 from donewell.flow.item import Item
 from donewell.flow.items import create_item, one_at_a_time, open_item
-from donewell.flow.parallel.backlog import note_start, reservation_named
 from donewell.flow.stages import Stage
 from donewell.flow.steps import Step, next_step
 from donewell.flow.work import MAX_TEXT_CHARACTERS, checked_text, enter_stage
@@ -29,6 +28,8 @@ def start(
     output: str = "md",
     title: str = "",
 ) -> Step:
+    from donewell.flow.parallel.backlog import note_start, reservation_named
+
     held = reservation_named(repo, ask := checked_text(ask, "the ask"))
     ask = typed = checked_text(held.ask, "the ask") if held else ask
     if plain := " ".join(word for word in ask.split(" ") if word.lower() != "output:html").strip():

@@ -1,7 +1,5 @@
 """A report as short plain text: the first failures with their remedy, and where to read more."""
 
-import textwrap
-
 from donewell.gate.verdict import Report, Row
 from donewell.project.findings import Finding, counted
 from donewell.project.terminal import printable as printable
@@ -53,6 +51,8 @@ def describe_finding(item: Finding, *, detail: bool = False, remedy: bool = True
     label = "incomplete" if item.rule.startswith("incomplete/") else item.level
     lines = [" ".join(filter(None, [f"{label} [{item.id}]", item.anchor, item.message]))]
     if detail and item.detail:
+        import textwrap
+
         lines.append(textwrap.indent(textwrap.dedent(item.detail), "    | "))
     if remedy and item.remedy:
         lines.append(f"    -> {item.remedy}")

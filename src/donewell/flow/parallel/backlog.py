@@ -3,7 +3,6 @@
 import os
 import re
 from contextlib import suppress
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -11,7 +10,8 @@ import msgspec
 from donewell.flow.checkouts import backlog_holders
 from donewell.flow.events import Abandoned
 from donewell.flow.items import load_item
-from donewell.flow.parallel.backlog_file import BacklogFile, Entry, key_of, may_hold
+from donewell.flow.parallel.asks import key_of
+from donewell.flow.parallel.backlog_file import BacklogFile, Entry, may_hold
 from donewell.flow.parallel.numbering import Numbers, Requeued, Reserved, number_of, numbers_locked
 from donewell.project.errors import DwError
 from donewell.project.files import write_atomic
@@ -145,6 +145,8 @@ def _standing(repo: Repo, entry: Entry, numbers: Numbers, marked: set[str | None
 
 
 def _write(checkout: Repo, file: BacklogFile, content: bytes) -> None:
+    from pathlib import Path
+
     path = Path(checkout.root, BACKLOG).resolve()
     if not path.is_relative_to(checkout.root):
         raise DwError(f"{BACKLOG} links to {path}, outside the repository, so it is left alone.")

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from donewell.flow.parallel.asks import key_of
 from donewell.project.errors import DwError
 from donewell.project.snapshot import BACKLOG
 
@@ -144,11 +145,6 @@ class BacklogFile:
                 is_closed=is_closed or not _QUEUED.match(status),
                 column=len(raw[: ask.end()].encode(errors="surrogateescape")),
             )
-
-
-def key_of(ask: str) -> str:
-    """What two spellings of one ask have in common."""
-    return " ".join(ask.casefold().split()).rstrip(".")
 
 
 def may_hold(root: str, ask: str) -> bool:

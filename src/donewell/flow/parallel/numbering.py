@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from donewell.flow.checkouts import all_checkouts, names_in
-from donewell.flow.parallel.backlog_file import key_of
+from donewell.flow.parallel.asks import key_of
 from donewell.project import journal, store
 from donewell.project.errors import DwError
 from donewell.project.journal import Event

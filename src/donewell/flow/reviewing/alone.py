@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
+from donewell.flow.checkouts import item_open_in
 from donewell.gate.tiers import floor_of_ask, floor_of_change
 from donewell.project.base import Base
 from donewell.project.errors import DwError
@@ -19,7 +20,6 @@ from donewell.review.selection import Choice, choose_plan_reviewers, choose_revi
 from donewell.review.sitting import Sitting
 
 if TYPE_CHECKING:
-    from donewell.flow.item import Item
     from donewell.gate.subject import Request
 
 _GATE_SECONDS = 90  # an agent's shell gives a command two minutes
@@ -38,7 +38,7 @@ def open_review(repo: Repo, given: str, *, persist: bool = False) -> Sitting:
     from donewell.flow.reviewing.requests import names_a_request, request_scope
     from donewell.review.discovery import discovered_reviewers
 
-    snapshot, item = take_snapshot(repo), _open_item(repo)
+    snapshot, item = take_snapshot(repo), item_open_in(repo)
     about = item.started.ask if item else ""
     if names_a_request(repo, given):
         scope, about = request_scope(repo, given, snapshot)
@@ -162,14 +162,6 @@ def start_reviewers(
     sittings.keep_pending(repo, replace(sitting, reviewers=names, ledger=ledger))
     expect_replies(repo)
     return [_start(choice, brief, is_foreign=is_foreign) for choice in choices]
-
-
-def _open_item(repo: Repo) -> "Item | None":
-    if not os.path.exists(repo.local_state("item")):
-        return None  # loading the step machine takes a tenth of the command's budget
-    from donewell.flow.items import open_item
-
-    return open_item(repo)
 
 
 def _start(choice: Choice, brief: str, *, is_foreign: bool) -> Start:
