@@ -1,7 +1,6 @@
 """`dw install` and `dw uninstall`."""
 
 import argparse
-import shutil
 from pathlib import Path
 
 import msgspec
@@ -56,6 +55,8 @@ def uninstall_options(parser: argparse.ArgumentParser) -> None:
 
 
 def uninstall_command(options: argparse.Namespace) -> int:
+    import shutil
+
     host = load_host(options.host)
     # Found first, because the host may be about to remove the environment that this runs in.
     caches = [user_folder("cache"), Path.home() / ".cache" / "donewell"]  # the guard writes to the second

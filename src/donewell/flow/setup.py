@@ -102,7 +102,7 @@ def carry_out(plan: Plan) -> None:
             raise DwError(f"{file.path} changed while `dw init` was running. Run it again.")
     for file in plan.files:
         if file.action != "keep":
-            write_atomic(file.project.site.path / CONFIG_NAME, file.text.encode())
+            write_atomic(file.project.site.on_disk(CONFIG_NAME), file.text.encode())
     store.save(_offered_path(plan.repo), plan.offered)
     trust(plan.repo, plan.policy)
     _join_conversation(plan.repo)
@@ -148,9 +148,11 @@ def _policy_of(files: list[PlannedFile]) -> Policy:
 
 
 def _read(site: Site) -> str | None:
-    path = site.path / CONFIG_NAME
     try:
-        return path.read_bytes().decode("utf-8-sig") if path.exists() else None
+        with open(site.on_disk(CONFIG_NAME), encoding="utf-8-sig", newline="") as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
     except UnicodeDecodeError:
         raise DwError(
             f"{site.join(CONFIG_NAME)} is not UTF-8 text. Save it as UTF-8, then try again."

@@ -28,10 +28,11 @@ Run `dw install` again, or delete its plugin folder."}')
 exec(source)
 """
 _LOAD_AS_A_HOOK_DOES = """\
-import site, sys
+import os, site, sys
 sys.path.append(sys.argv[1])
 site.main()
-import donewell.project.store
+import donewell, msgspec
+os._exit(0)  # tidying up would cost a fifth more
 """
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -47,6 +46,7 @@ def hooks_of(host: str) -> list[InstalledHook]:
 
 def probe(command: list[str], project: Path, fix: str) -> Diagnosis:
     """Start the host with a command that calls no model. Its shim, if loaded, calls the `probe` hook."""
+    import shutil
     import tempfile
 
     if not (program := shutil.which(command[0])):

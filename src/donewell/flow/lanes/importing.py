@@ -1,7 +1,6 @@
 """Reads a `.claude/lanes.json`, bare or structured, into the tables of Donewell's config."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -37,7 +36,8 @@ class _LanesFile(msgspec.Struct, rename="camel"):
 
 def import_lanes(path: str) -> dict[str, object]:
     try:
-        text = Path(path).read_text(encoding="utf-8-sig")
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read()
         found = msgspec.convert(_structured(msgspec.json.decode(text, type=dict[str, Any])), _LanesFile)
         rules = [_rule(denial) for denial in found.bash_deny]
     except (ValueError, msgspec.DecodeError, re.error) as error:

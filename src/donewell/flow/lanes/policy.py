@@ -3,7 +3,6 @@
 import marshal
 import os
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -65,7 +64,8 @@ def policy_in_force(repo: Repo, snapshot: Snapshot, item: Item | None) -> Policy
 
 def _inputs(repo: Repo, folder: str) -> list[str]:
     """The files that change when the config, the base or a person's decisions do."""
-    head = Path(repo.git_dir, "HEAD").read_text(encoding="utf-8", errors="replace")
+    with open(os.path.join(repo.git_dir, "HEAD"), encoding="utf-8", errors="replace") as file:
+        head = file.read()
     return [
         *configs_above(repo, folder),
         *configs_anywhere(repo),

@@ -1,5 +1,6 @@
 """JavaScript and TypeScript, with npm, pnpm, yarn or bun."""
 
+import os
 import re
 from functools import cache
 
@@ -136,7 +137,7 @@ class Node(Stack):
             return Supply(site.finds_program(tool.program), True, f"install {tool.program}")
         expected = tool.role == "test" or any(self.declaration(place, tool) for place in site.upwards)
         install = f"run `{manager(site)} install`" if expected else ""
-        if any((place.path / ".pnp.cjs").is_file() for place in site.upwards):
+        if any(os.path.isfile(place.on_disk(".pnp.cjs")) for place in site.upwards):
             return Supply(expected, expected, install, "yarn run")  # there is no node_modules
         return Supply(site.finds_program(tool.program), expected, install)
 

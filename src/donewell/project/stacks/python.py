@@ -1,5 +1,6 @@
 """Python, with pip, uv or Poetry."""
 
+import os
 import posixpath
 import re
 from dataclasses import replace
@@ -231,7 +232,7 @@ class Python(Stack):
         return read_package(site)
 
     def reaches(self, parent: Site, child: Site, command: str) -> bool:
-        if child.find("*.lock") or (child.path / ".venv").is_dir():
+        if child.find("*.lock") or os.path.isdir(child.on_disk(".venv")):
             return False  # it has an environment of its own
         words = command.split()
         if "pytest" in words:

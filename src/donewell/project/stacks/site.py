@@ -1,14 +1,13 @@
 """One folder of the repository, and forgiving access to the manifests in it."""
 
 import bisect
-import configparser
 import fnmatch
 import json
+import os
 import posixpath
 import tomllib
 from collections.abc import Callable
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any, TypeVar
 
 from donewell.project.change import MAX_TEXT_BYTES, decode
@@ -44,7 +43,6 @@ class Site:
     def __init__(self, survey: Survey, folder: str) -> None:
         self.survey = survey
         self.folder = folder
-        self.path = Path(survey.repo.root, folder)
         self._found: dict[tuple[str, ...], str | None] = {}
         self._parsed: dict[str, Any] = {}
 
@@ -72,6 +70,9 @@ class Site:
         path = posixpath.normpath(posixpath.join(self.folder, name))
         return "" if path == "." else path
 
+    def on_disk(self, name: str) -> str:
+        return os.path.join(self.survey.repo.root, self.folder, name)
+
     def at(self, name: str) -> "Site":
         return self.survey.site(self.join(name))
 
@@ -98,10 +99,11 @@ class Site:
         return project_environment(self.survey.repo, self.folder)["PATH"]
 
     def text(self, name: str) -> str:
-        file = self.path / name
-        if not self.has(name) or not file.is_file() or file.stat().st_size > MAX_TEXT_BYTES:
+        path = self.on_disk(name)
+        if not self.has(name) or not os.path.isfile(path) or os.path.getsize(path) > MAX_TEXT_BYTES:
             return ""
-        return decode(file.read_bytes())
+        with open(path, "rb") as file:
+            return decode(file.read())
 
     def data(self, name: str) -> Any:
         """A TOML, JSON, YAML or INI file as plain values."""
@@ -109,7 +111,7 @@ class Site:
             parse = _PARSERS.get(posixpath.splitext(name)[1], tomllib.loads)
             try:
                 self._parsed[name] = parse(text) if (text := self.text(name)) else {}
-            except (ValueError, RecursionError, configparser.Error) as error:
+            except (ValueError, RecursionError) as error:
                 self.survey.unreadable[self.join(name)] = " ".join(str(error).split())[:200]
                 self._parsed[name] = {}
         return self._parsed[name]
@@ -141,8 +143,13 @@ def _parse_yaml(text: str) -> object:
 
 
 def _parse_ini(text: str) -> object:
+    import configparser
+
     parser = configparser.ConfigParser(interpolation=None, strict=False)
-    parser.read_string(text)
+    try:
+        parser.read_string(text)
+    except configparser.Error as error:
+        raise ValueError(error) from None
     return {name: dict(parser[name]) for name in parser.sections()}
 
 
