@@ -60,7 +60,6 @@ class _Gate:
         self.cancel = cancel
         self.judgements: dict[str, Judgement] = {}
         self._lab: Lab | None = None
-        self._lab_lock = threading.Lock()
 
     def run(self) -> Report:
         checks = self.subject.checks
@@ -87,12 +86,11 @@ class _Gate:
     @property
     def lab(self) -> "Lab":
         """Loaded on first use: a gate that receipts answer in full never needs it."""
-        with self._lab_lock:
-            if not self._lab:
-                from donewell.gate.lab import Lab
+        if not self._lab:
+            from donewell.gate.lab import Lab
 
-                self._lab = Lab(self.subject, self.receipts, self.cancel, self.deadline)
-            return self._lab
+            self._lab = Lab(self.subject, self.receipts, self.cancel, self.deadline)
+        return self._lab
 
     @property
     def _rows(self) -> list[Row]:
@@ -105,15 +103,15 @@ class _Gate:
         return self.request.tier if lowered else max(self.request.tier, floor.tier)
 
     def _start(self, workers: Workers, check: Check) -> None:
-        def judge() -> Judgement:
-            from donewell.gate.judge import judge_check
-
-            return judge_check(self.lab, check, self.waivers)
-
         is_narrowed = check.kind == "test" and self.request.narrowed_to == "nearest tests"
         inputs = self.subject.surroundings(check), is_narrowed
-        if not self._recall(check.label, inputs):
-            workers.start(lambda: self._work_out(check.label, inputs, judge, keep=check.kind != "audit"))
+        if self._recall(check.label, inputs):
+            return
+        # Not in the worker, where it would take turns with the reading of the diff and start the check late.
+        from donewell.gate.judge import judge_check
+
+        judge = functools.partial(judge_check, self.lab, check, self.waivers)
+        workers.start(lambda: self._work_out(check.label, inputs, judge, keep=check.kind != "audit"))
 
     def _prove(self, tier: int) -> None:
         suites = [

@@ -2,9 +2,10 @@
 
 import json
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
+
+import msgspec
 
 from donewell.gate.outcome import Selection, TestResult
 
@@ -15,8 +16,7 @@ class Unreadable(Exception):
     """A report that should be there is absent, damaged or cut short."""
 
 
-@dataclass
-class Launch:
+class Launch(msgspec.Struct):
     command: str
     expanded: str  # with the scripts and recipes that it leads to
     root: Path  # of the tree that is being checked
@@ -25,10 +25,10 @@ class Launch:
     reports: Path
     selection: Selection | None = None
     stop_early: bool = False  # at the first failure of a test that is not `tolerated`
-    tolerated: list[str] = field(default_factory=list)
+    tolerated: list[str] = []
     record_calls: bool = False
     stopped_early: bool = False
-    callers: dict[str, list[str]] = field(default_factory=dict)
+    callers: dict[str, list[str]] = {}
 
     def extend(self, variable: str, value: str, separator: str) -> None:
         self.environment[variable] = separator.join(filter(None, [value, self.environment.get(variable)]))

@@ -45,7 +45,23 @@ def pytest_configure(config: Any) -> None:
     config.option.continue_on_collection_errors = True
     if config.args == [os.getcwd()]:
         config.args = ["."]  # pytest takes a bracket in a folder's name for a test's parameters
-    config.pluginmanager.register(Recorder(config))
+    recorder = Recorder(config)
+    config.pluginmanager.register(recorder)
+    if recorder.calls.is_on:
+        config.pluginmanager.register(CallWatcher(recorder.calls))
+
+
+class CallWatcher:
+    """A plugin of its own, since a wrapper slows every test even when it does nothing."""
+
+    def __init__(self, calls: CallRecorder) -> None:
+        self.calls = calls
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_call(self, item: Any) -> Any:
+        self.calls.start()
+        yield
+        self.calls.stop(item.nodeid.partition("[")[0])
 
 
 class Recorder:
@@ -76,12 +92,6 @@ class Recorder:
 
     def pytest_itemcollected(self, item: Any) -> None:
         self.homes[item.nodeid] = file_that_defines(getattr(item, "cls", None), item.name.partition("[")[0])
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_call(self, item: Any) -> Any:
-        self.calls.start()
-        yield
-        self.calls.stop(item.nodeid.partition("[")[0])
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
@@ -114,7 +124,7 @@ class Recorder:
         with open(
             os.path.join(ORDERS["reports"], f"tests-{os.getpid()}.json"), "w", encoding="utf-8"
         ) as file:
-            json.dump(report, file)
+            file.write(json.dumps(report))  # `json.dump` has no fast encoder
 
     def _wanted(self, node: Any) -> bool:
         return str(node.fspath) in RANK or str(node.fspath).endswith("__init__.py") or node.fspath.isdir()

@@ -33,7 +33,7 @@ def _run(runner: Any, suite: Any) -> Any:
     report = {"tests": list(results.values()), "stopped_early": outcome.shouldStop and orders["stop_early"]}
     report["callers"] = calls.callers
     with open(os.path.join(orders["reports"], f"tests-{os.getpid()}.json"), "w", encoding="utf-8") as file:
-        json.dump(report, file)
+        file.write(json.dumps(report))
     return outcome
 
 
