@@ -2,8 +2,8 @@
 
     .venv/bin/python benchmarks/review.py
 
-Exits 1 when a command passes its budget on the small or the feature-sized change. The huge one shows that
-cost grows no faster than the job.
+Exits 1 when a command passes its budget on the small or the feature-sized change. On 1,000 files,
+git's own diff takes up the budget, so those rows only show that cost grows no faster than the job.
 """
 
 import os
@@ -22,7 +22,7 @@ BUDGET = 10
 ROUNDS = 7
 REVIEWERS = 4
 # name: changed files, and findings from each reviewer
-SIZES = {"small": (1, 2), "feature": (15, 10), "huge": (1_000, 1_000)}
+SIZES = {"small": (1, 2), "feature": (15, 10), "wide": (1_000, 10), "huge": (1_000, 1_000)}
 MODULE = "".join(f"def step_{n}(value):\n    return value + {n}\n\n\n" for n in range(25))
 
 
@@ -56,7 +56,7 @@ def main() -> int:
         bare, *costs = map(statistics.median, zip(*rounds, strict=True))
         cells = "".join(f"{f'{cost * 1000:,.0f} ms, {cost / bare:.1f}x':>19}" for cost in costs)
         print(f"{name:<9}{files:>6,}{findings * REVIEWERS:>9,}{bare * 1000:>5.0f} ms{cells}")
-        is_over |= name != "huge" and max(costs) > BUDGET * bare
+        is_over |= files < 1_000 and max(costs) > BUDGET * bare
     print(f"CPU time, git's included, medians of {ROUNDS}. The budget is {BUDGET}x.")
     return int(is_over)
 

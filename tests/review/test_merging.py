@@ -123,6 +123,14 @@ def test_near_spellings_are_read(anchors):
         assert text == "Sign flips" if reply in SPELLINGS else "Sign flips" in text, reply
 
 
+def test_a_moved_file_is_placed_by_its_own_edit_though_others_are_not_read(box):
+    box.commit({"old [1].py": TWENTY, "other.py": "x = 1\n"})
+    box.write({"old [1].py": None, "src/new.py": TWENTY.replace("= 12", "= -12"), "other.py": "x = 2\n"})
+    reply = "## High\n- `old [1].py:12` Sign flips\n- `src/new.py:2` Unused\n"
+    found = merge({"a": reply}, CodeAnchors(box.change())).findings
+    assert [(r.anchor, r.off_diff) for r in found] == [("src/new.py:2", True), ("src/new.py:12", False)]
+
+
 def test_a_word_in_a_finding_does_not_regrade_the_next(anchors):
     reply = "## High\n- `same.py:1` a\n  Consider: a set\n  - Minor\n\nNit: b\n- `same.py:2` c\n- None of it is tested"
     merged = merge({"a": reply}, anchors)

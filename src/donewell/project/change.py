@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from donewell.project.kinds import Kind
 
 MAX_TEXT_BYTES = 2_000_000  # a larger file is treated like a binary one: changed, but not read
+_MOST_NAMED = 100  # on git's command line
 _HASH = re.compile("[0-9a-f]{40,64}")
 _HUNK_OR_FILE = re.compile(
     rb"^(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)", re.MULTILINE
@@ -141,6 +142,15 @@ class Change:
             else:
                 current.append(Hunk(_span(old_start, old_count), _span(new_start, new_count)))
         return hunks
+
+    def only(self, files: list[ChangedFile]) -> "Change":
+        """The same change, of which no more is read than these files need."""
+        if len(files) > _MOST_NAMED or len(files) == len(self.files):
+            return self
+        part = Change(self.repo, self.base, self.tree)
+        part.files = [ChangedFile(part, file.old, file.new) for file in files]
+        part._options = [*self._options, "--", *(f":(literal){path}" for path in part.paths)]
+        return part
 
     def read(self, tree: str, paths: list[str]) -> dict[str, str]:
         """The text of files in `self.base` or `self.tree`, changed or not. Absent ones are left out."""

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from donewell.documents.model import Criterion, Document, Unit
 from donewell.documents.text import DASHES, words
-from donewell.project.change import Change, lines_of
+from donewell.project.change import Change, ChangedFile, lines_of
 from donewell.review.remarks import CODE, PLAN, Fault, Ladder
 
 _LINE = rf"(?: ?: ?L?|#L|,? \(?(?:at )?lines? )(\d{{1,9}})(?:(?:[{DASHES}:]|\.\.|, ?)L?\d+)*+\)?"
@@ -60,13 +60,15 @@ class CodeAnchors:
 
     def locate(self, texts: list[str]) -> list[Reading]:
         cited = [list(_citations(text)) for text in texts]
-        spellings = {item.path: self._spellings(item.path) for items in cited for item in items}
-        lengths = self._lengths({path for paths in spellings.values() for path in paths})
+        spellings = {path: self._spellings(path) for path in {item.path for items in cited for item in items}}
+        meant = {path for paths in spellings.values() for path in paths}
+        files = self._changed_among(meant)
+        lengths = self._lengths(meant, files)
         readings = []
         for text, items in zip(texts, cited, strict=True):
             rest = items[0].rest if items else None
             places = (
-                self._place(path, item.line)
+                _place(files.get(path), path, item.line)
                 for item in (items if rest is None else items[:1])
                 for path in [path for path in spellings[item.path] if path in lengths][:1]
                 if 0 < item.line <= lengths[path]
@@ -77,12 +79,11 @@ class CodeAnchors:
                 readings.append(Reading("not found" if items else "no anchor", text, rest is not None))
         return readings
 
-    @cached_property
-    def _changed(self) -> dict[str, int]:
-        """Where each path is in the change. A renamed file answers to both its names."""
-        files = list(enumerate(self.change.files))
-        former = {file.old.path: index for index, file in files if file.old}
-        return former | {file.path: index for index, file in files}
+    def _changed_among(self, paths: set[str]) -> dict[str, ChangedFile]:
+        """A renamed file answers to both its names."""
+        cited = [f for f in self.change.files if f.path in paths or (f.old and f.old.path in paths)]
+        files = self.change.only(cited).files
+        return {file.old.path: file for file in files if file.old} | {file.path: file for file in files}
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -107,15 +108,14 @@ class CodeAnchors:
         ]
         return [path for path in dict.fromkeys(paths) if not path.startswith(("/", ".."))]
 
-    def _lengths(self, paths: set[str]) -> dict[str, int]:
+    def _lengths(self, paths: set[str], changed: dict[str, ChangedFile]) -> dict[str, int]:
         """The last line that may be cited, of each path that is a file."""
         change, lengths = self.change, {}
-        names = sorted(paths - self._changed.keys())
+        names = sorted(paths - changed.keys())
         for path, text in change.read(change.tree, self._files_among(names)).items():
             lengths[path] = max(1, len(lines_of(text)))
-        for path in paths & self._changed.keys():
-            file = change.files[self._changed[path]]
-            lengths[path] = max(1, len(lines_of(file.new_text)), *file.removed_lines)
+        for path in paths & changed.keys():
+            lengths[path] = max(1, len(lines_of(changed[path].new_text)), *changed[path].removed_lines)
         return lengths
 
     def _files_among(self, names: list[str]) -> list[str]:
@@ -125,14 +125,14 @@ class CodeAnchors:
         kinds = self.change.repo.git("cat-file", "--batch-check=%(objecttype)", stdin=asked).split("\n")
         return [name for name, kind in zip(names, kinds, strict=False) if kind == "blob"]
 
-    def _place(self, path: str, line: int) -> Place:
-        if path not in self._changed:
-            return Place(path, line, f"{path}:{line}", off_diff=True)
-        file = self.change.files[self._changed[path]]
-        spans = (range(hunk.added.start - _CONTEXT, hunk.added.stop + _CONTEXT) for hunk in file.hunks)
-        is_whole = not (file.old and file.new_text)
-        touched = is_whole or line > len(lines_of(file.new_text)) or any(line in span for span in spans)
-        return Place(file.path, line, f"{file.path}:{line}", off_diff=not touched)
+
+def _place(file: ChangedFile | None, path: str, line: int) -> Place:
+    if not file:
+        return Place(path, line, f"{path}:{line}", off_diff=True)
+    spans = (range(hunk.added.start - _CONTEXT, hunk.added.stop + _CONTEXT) for hunk in file.hunks)
+    is_whole = not (file.old and file.new_text)
+    touched = is_whole or any(line in span for span in spans) or line > len(lines_of(file.new_text))
+    return Place(file.path, line, f"{file.path}:{line}", off_diff=not touched)
 
 
 class PlanAnchors:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 
 from donewell.gate.tiers.edits import Edit, edits_in
 from donewell.project.change import Change
@@ -48,23 +49,23 @@ def work_in_code(change: Change) -> tuple[dict[str, Work], int]:
     return work, lines
 
 
-def _places(pattern: re.Pattern[str], edits: list[Edit], *, removed: bool = False) -> list[str]:
-    return [
+def _places(pattern: re.Pattern[str], edits: list[Edit], *, removed: bool = False) -> Iterator[str]:
+    return (
         edit.file.path if removed else f"{edit.file.path}:{line.number}"
         for edit in edits
         for line in (edit.removed if removed else edit.added)
         if pattern.search(line.code[:_LONGEST_LINE])
-    ]
+    )
 
 
 def _error_handling(edits: list[Edit]) -> Work:
     """It alone hunts plain wrong results, so it is the first reviewer of any change in behaviour."""
     if not edits:
         return Work(0, "behaviour does not change")
-    if places := _places(_FAILURE, edits):
-        return Work(10, f"code that can fail or handles failure, from {places[0]}")
-    if places := _places(_FAILURE, edits, removed=True):
-        return Work(10, f"handling of failure removed from {places[0]}")
+    if place := next(_places(_FAILURE, edits), None):
+        return Work(10, f"code that can fail or handles failure, from {place}")
+    if place := next(_places(_FAILURE, edits, removed=True), None):
+        return Work(10, f"handling of failure removed from {place}")
     return Work(10, f"edge cases of the change to {listing([edit.file.path for edit in edits], 2)}")
 
 
@@ -93,8 +94,8 @@ def _simplification(sources: list[Edit]) -> Work:
 
 
 def _deep_modules(sources: list[Edit]) -> Work:
-    added = _places(_DEFINITION, sources)
-    number = len(added) - len(_places(_DEFINITION, sources, removed=True))
+    added = list(_places(_DEFINITION, sources))
+    number = len(added) - len(list(_places(_DEFINITION, sources, removed=True)))
     if number >= 4:
         return Work(min(3, number / 4), f"{number} new functions and types, from {added[0]}")
     return Work(0, "few new interfaces" if number > 0 else "no new interface")
@@ -107,13 +108,14 @@ def _complexity(sources: list[Edit]) -> Work:
 
     worst = max(sources, key=tangle, default=None)
     if worst and (score := tangle(worst)) >= 12:
-        return Work(min(4, score / 12), f"{len(_places(_BRANCH, [worst]))} new branches in {worst.file.path}")
+        branches = len(list(_places(_BRANCH, [worst])))
+        return Work(min(4, score / 12), f"{branches} new branches in {worst.file.path}")
     return Work(0, "little branching is added")
 
 
 def _security(edits: list[Edit]) -> Work:
-    if places := _places(_UNSAFE, [edit for edit in edits if edit.file.kind == "source"]):
-        return Work(1, f"a call that needs care at {places[0]}")
+    if place := next(_places(_UNSAFE, [edit for edit in edits if edit.file.kind == "source"]), None):
+        return Work(1, f"a call that needs care at {place}")
     if pipelines := [edit.file.path for edit in edits if _PIPELINE.search(edit.file.path)]:
         return Work(1, f"{pipelines[0]} runs with credentials")
     return Work(0, "no risk trigger")

@@ -1,7 +1,6 @@
 """Tells whether two versions of a file mean the same. When in doubt, they do not."""
 
 import json
-import re
 from collections.abc import Callable
 
 from donewell.gate.syntax import GRAMMARS, parse, with_tests_of
@@ -14,14 +13,14 @@ _WRAPPERS = {"parenthesized_expression", "formal_parameters", "required_paramete
 
 
 def means_the_same(file: ChangedFile, old: list[str], new: list[str]) -> bool:
-    before, after = ([line.rstrip() for line in lines if line.strip()] for lines in (old, new))
-    if squeezed("".join(before)) != squeezed("".join(after)):
+    if squeezed("".join(old)) != squeezed("".join(new)):
         return False  # the usual case, settled without a parser
     if read := _reader_of(file):
         try:
             return read(file.old_text) == read(file.new_text)
         except (SyntaxError, ValueError, RecursionError):
             pass  # such as syntax newer than this Python, or JSON with comments
+    before, after = ([line.rstrip() for line in lines if line.strip()] for lines in (old, new))
     if file.language in ("style", "c-like"):  # in which indentation means nothing
         return [line.strip() for line in before] == [line.strip() for line in after]
     return before == after
@@ -62,7 +61,7 @@ def _shape(language: str, source: str) -> list[object]:
     while pending:
         depth, node = pending.pop()
         if node.type in COMMENTS:
-            shape += re.findall(DIRECTIVE, text(node))
+            shape += DIRECTIVE.findall(text(node))
         elif is_literal(node):
             shape.append((depth, value_of(node)))
         elif not node.child_count:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from donewell.gate.syntax import inline_test_lines
 
-DIRECTIVE = r"^(?://go:|// \+build|/// <reference|#!).*"  # comments that a compiler or a shell obeys
-_QUOTED = r""""(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?"""
+DIRECTIVE = re.compile(r"^(?://go:|// \+build|/// <reference|#!).*")  # a compiler or a shell obeys these
+_QUOTED = r""""(?:\\.|[^"\\\n]++)*+"?|'(?:\\.|[^'\\\n]++)*+'?"""
 _TRIPLE_QUOTED = r"""\"\"\"(?:\\.|[^\\])*?(?:\"\"\"|\Z)|'''(?:\\.|[^\\])*?(?:'''|\Z)"""
 _BLOCK_COMMENT = r"/\*.*?(?:\*/|\Z)"
 _SLASHES = rf"//[^\n]*|{_BLOCK_COMMENT}"
 _HASH = r"(?<!\S)#[^\n]*"
-_SCRIPT = (_SLASHES, rf"{_QUOTED}|`(?:\\.|[^`\\])*+`?|(?:(?<=[(,=:])|(?<=[(,=:&|] ))/(?:\\.|[^/\\\n])++/")
+_SCRIPT = (_SLASHES, rf"{_QUOTED}|`(?:\\.|[^`\\]++)*+`?|/(?:(?<=[(,=:]/)|(?<=[(,=:&|] /))(?:\\.|[^/\\\n])++/")
 # language: the patterns of a comment and of a string
 _SYNTAX = {
     "python": (r"#[^\n]*", f"{_TRIPLE_QUOTED}|{_QUOTED}"),
@@ -27,8 +27,9 @@ _SYNTAX = {
     "style": (_BLOCK_COMMENT, _QUOTED),
     "markup": (r"<!--.*?(?:-->|\Z)|\{#\s.*?(?:#\}|\Z)", _QUOTED),
 }
+_OPENS = r"""(?=[-#/<{"'`r])"""  # the first character of any of these: a quick way past all others
 _LONGEST_STRING = 2000
-_LAYOUT = str.maketrans("", "", " \t\n'\"(),;\\")
+_LAYOUT = b" \t\n\r\f'\"(),;\\"
 
 
 class Line(NamedTuple):
@@ -36,11 +37,12 @@ class Line(NamedTuple):
     text: str  # without comments and docstrings
     code: str  # with its strings emptied too
     strings: list[str]  # the whole of each string that touches the line
+    gist: bytes  # its text, squeezed
 
 
-def squeezed(text: str) -> str:
-    """Without whatever a formatter may add or take away."""
-    return text.translate(_LAYOUT)
+def squeezed(text: str) -> bytes:
+    """Without whatever a formatter may add or take away. Bytes drop characters ten times as fast."""
+    return text.encode(errors="replace").translate(None, _LAYOUT)
 
 
 class Scanned:
@@ -55,9 +57,9 @@ class Scanned:
     def filled(self, numbers: range) -> list[Line]:
         """Those of these lines that hold more than layout."""
         return [
-            Line(number, text, self._codes[number - 1], self._strings.get(number, []))
+            Line(number, text, self._codes[number - 1], self._strings.get(number, []), gist)
             for number, text in enumerate(self.texts[numbers.start - 1 : numbers.stop - 1], numbers.start)
-            if squeezed(text).strip("{}[]")
+            if (gist := squeezed(text)).strip(b"{}[]")
         ]
 
 
@@ -68,21 +70,23 @@ def _scan(language: str | None, source: str) -> tuple[str, str, dict[int, list[s
     text, code = [], []
     strings: dict[int, list[str]] = {}
     position, line, depth = 0, 1, 0
-    for match in re.finditer(f"(?P<comment>{comment})|{string}", source, re.DOTALL):
-        between, breaks = source[position : match.start()], "\n" * match[0].count("\n")
+    for match in re.finditer(f"{_OPENS}(?:(?P<comment>{comment})|{string})", source, re.DOTALL):
+        found, is_comment = match[0], match.lastgroup == "comment"
+        between, breaks = source[position : match.start()], "\n" * found.count("\n")
         line += between.count("\n")
-        depth += sum(map(between.count, "([{")) - sum(map(between.count, ")]}"))
-        if match["comment"] and re.match(DIRECTIVE, match[0]):
-            text += [between, match[0]]
+        if language == "python":
+            depth += sum(map(between.count, "([{")) - sum(map(between.count, ")]}"))
+        if is_comment and DIRECTIVE.match(found):
+            text += [between, found]
             code += [between]
-        elif match["comment"] or (language == "python" and depth == 0 and _stands_alone(match)):
-            between = between if match["comment"] else between.rstrip("rRuU")
+        elif is_comment or (language == "python" and depth == 0 and _stands_alone(match)):
+            between = between if is_comment else between.rstrip("rRuU")
             text += [between, breaks]
             code += [between, breaks]
         else:
-            text += [between, match[0]]
+            text += [between, found]
             code += [between, '""', breaks]
-            content = match[0][:_LONGEST_STRING].strip("'\"`")
+            content = found[:_LONGEST_STRING].strip("'\"`")
             for number in range(line, line + len(breaks) + 1):
                 strings.setdefault(number, []).append(content)
         position, line = match.end(), line + len(breaks)

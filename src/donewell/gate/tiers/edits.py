@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from donewell.gate.tiers.behaviour import means_the_same
-from donewell.gate.tiers.code import Line, Scanned, squeezed
+from donewell.gate.tiers.code import Line, Scanned
 from donewell.project.change import Change, ChangedFile
 from donewell.project.kinds import kind_of
 
@@ -33,16 +33,17 @@ class Edit(NamedTuple):
 @lru_cache(maxsize=1)  # the tier, the reviewers and the proofs ask about the same change
 def edits_in(change: Change) -> list[Edit]:
     edits = [edit for file in change.files if (edit := _edit_of(file))]
-    added = Counter(squeezed(line.text) for edit in edits for line in edit.added)
-    removed = Counter(squeezed(line.text) for edit in edits for line in edit.removed)
-    moved_in, moved_out = added & removed, added & removed
+    added = Counter(line.gist for edit in edits for line in edit.added)
+    removed = Counter(line.gist for edit in edits for line in edit.removed)
+    moved_in = added & removed
+    moved_out = moved_in.copy()
     return [
         Edit(edit.file, _without(moved_in, edit.added), _without(moved_out, edit.removed)) for edit in edits
     ]
 
 
 def _edit_of(file: ChangedFile) -> Edit | None:
-    if all(is_inert(entry.path) for entry in (file.old, file.new) if entry):
+    if all(map(is_inert, {entry.path for entry in (file.old, file.new) if entry})):
         return None
     if file.kind == "lock" or not (file.old_text or file.new_text):
         return Edit(file, [], [])
@@ -67,16 +68,15 @@ def is_inert(path: str) -> bool:
     return kind in ("docs", "test") or bool(in_docs) or path.rpartition("/")[2].startswith(".dev-workflows")
 
 
-def _joined(lines: list[Line]) -> str:
-    return squeezed("".join(line.text for line in lines))
+def _joined(lines: list[Line]) -> bytes:
+    return b"".join(line.gist for line in lines)
 
 
-def _without(moved: Counter[str], lines: list[Line]) -> list[Line]:
+def _without(moved: Counter[bytes], lines: list[Line]) -> list[Line]:
     kept = []
     for line in lines:
-        key = squeezed(line.text)
-        if moved[key] > 0:
-            moved[key] -= 1
+        if moved.get(line.gist):
+            moved[line.gist] -= 1
         else:
             kept.append(line)
     return kept

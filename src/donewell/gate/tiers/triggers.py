@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from typing import NamedTuple
 
 from donewell.gate.tiers import Signal
 from donewell.gate.tiers.code import Line
@@ -18,91 +16,73 @@ _IMPORT = re.compile(
 _WORD = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|[^\w\s]|\s")
 _LONGEST_LINE = 2000
 
+_Row = tuple[Edit, Line, str]  # the last is the package that the line imports, if any
 
-class _View(NamedTuple):
-    """A line in each of the forms that a risk has a pattern for."""
 
-    number: int
-    names: str
-    code: str
-    text: str
-    strings: list[str]
-    imports: str
+class _Views:
+    """Lines in each of the forms that a risk has a pattern for. A form is one text, searched in one go."""
+
+    def __init__(self, rows: list[_Row]) -> None:
+        self._rows = rows
+        self._strings: dict[str, int] = {}  # with the first row that each is on
+        codes, named, texts = [], [], []
+        for index, (edit, line, package) in enumerate(rows):
+            is_sql = edit.file.language == "sql"
+            code, text = "" if is_sql else line.code[:_LONGEST_LINE], line.text[:_LONGEST_LINE]
+            codes.append(code)
+            named.append("" if package else code)
+            texts.append(text if code.strip() and not package else "")
+            for string in [text.upper()] if is_sql else [] if package else line.strings:
+                self._strings.setdefault(string, index)
+        self._names = " ".join(_WORD.findall("\n".join(named))).lower()
+        self._code, self._text = "\n".join(codes), "\n".join(texts)
+        self._imports = "\n".join(package for *_, package in rows)
+
+    def first_showing(self, risk: Risk) -> _Row | None:
+        found = [
+            *_first_row(self._names, risk.names, r"\b(?:{})\b"),
+            *_first_row(self._code, risk.code),
+            *_first_row(self._text, risk.text),
+            *_first_row(self._imports, risk.imports, r"^(?:{})(?:[./]|$)"),
+        ]
+        if risk.strings and self._strings:
+            string = next(filter(re.compile(risk.strings).search, self._strings), None)
+            found += [] if string is None else [self._strings[string]]
+        return self._rows[min(found)] if found else None
 
 
 def triggers_in(edits: list[Edit]) -> Iterator[Signal]:
     """The first place at which each risk shows."""
     sources = [edit for edit in edits if edit.is_source and edit.file.language not in _LOOKS_ONLY]
-    views = [(edit, *_views(edit)) for edit in sources]
+    rows = [_rows(edit) for edit in sources]
+    added, removed = (_Views([row for sides in rows for row in sides[side]]) for side in (0, 1))
     for risk in RISKS if sources else ():
-        if where := next(_places(risk, views), None):
+        if where := _place(risk, sources, added, removed):
             yield risk.signal(where)
 
 
-def _places(risk: Risk, views: list[tuple[Edit, list[_View], list[_View]]]) -> Iterator[str]:
-    for edit, added, _ in views:
-        yield from (f"at {edit.file.path}:{number}" for number in _lines_showing(risk, added))
-    for edit, _, removed in views:
-        if risk.counts_when_removed and next(_lines_showing(risk, removed), None):
-            yield f"code removed from {edit.file.path}"
-        if (
-            risk.paths
-            and (edit.added or edit.removed)
-            and re.search(rf"(^|/)({risk.paths})[/._]", edit.file.path)
-        ):
-            yield f"in {edit.file.path}"
+def _place(risk: Risk, sources: list[Edit], added: _Views, removed: _Views) -> str | None:
+    if row := added.first_showing(risk):
+        return f"at {row[0].file.path}:{row[1].number}"
+    if risk.counts_when_removed and (row := removed.first_showing(risk)):
+        return f"code removed from {row[0].file.path}"
+    paths = (edit.file.path for edit in sources if risk.paths and (edit.added or edit.removed))
+    return next((f"in {path}" for path in paths if re.search(rf"(^|/)({risk.paths})[/._]", path)), None)
 
 
-def _lines_showing(risk: Risk, views: list[_View]) -> Iterator[int]:
-    return (view.number for view in views if _shows(risk, view))
+def _first_row(form: str, pattern: str, frame: str = "{}") -> list[int]:
+    """One index or none. An empty form is not worth the time that its pattern takes to compile."""
+    found = re.search(frame.format(pattern), form, re.MULTILINE) if pattern and form.strip() else None
+    return [form.count("\n", 0, found.start())] if found else []
 
 
-def _shows(risk: Risk, view: _View) -> bool:
-    return (
-        _has(view.names, risk.names, r"\b(?:{})\b")
-        or _has(view.code, risk.code)
-        or _has(view.text, risk.text)
-        or _has(view.imports, risk.imports, r"^(?:{})(?:[./]|$)")
-        or any(_string_has(string, risk.strings) for string in view.strings)
-    )
-
-
-def _has(text: str, pattern: str, frame: str = "{}") -> bool:
-    return bool(text and pattern and _compiled(pattern, frame).search(text))
-
-
-_string_has = lru_cache(maxsize=64)(_has)  # a long string is on many lines
-
-
-@cache
-def _compiled(pattern: str, frame: str) -> re.Pattern[str]:
-    """Compiling all the patterns takes longer than searching a small change."""
-    return re.compile(frame.format(pattern))
-
-
-def _views(edit: Edit) -> tuple[list[_View], list[_View]]:
+def _rows(edit: Edit) -> tuple[list[_Row], list[_Row]]:
     """The added lines and the removed ones. Rewording an import does not make it new."""
-    added, removed = (
-        [_view(line, edit.file.language) for line in lines] for lines in (edit.added, edit.removed)
-    )
-    kept = {view.imports for view in added} & {view.imports for view in removed} - {""}
-    return [view for view in added if view.imports not in kept], [
-        view for view in removed if not view.imports
-    ]
+    added, removed = ([(edit, line, _package(line)) for line in side] for side in (edit.added, edit.removed))
+    known = {package for *_, package in removed} - {""}
+    return [row for row in added if row[2] not in known], [row for row in removed if not row[2]]
 
 
-def _view(line: Line, language: str | None) -> _View:
-    code, text = line.code[:_LONGEST_LINE], line.text[:_LONGEST_LINE]
-    if language == "sql":
-        return _View(line.number, "", "", "", [text.upper()], "")
-    if imported := _IMPORT.match(text) if code.strip() else None:
-        package = imported[imported.lastindex or 0].removeprefix("node:")
-        return _View(line.number, "", code, "", [], package)
-    return _View(
-        line.number,
-        " ".join(_WORD.findall(code)).lower(),
-        code,
-        text if code.strip() else "",
-        line.strings,
-        "",
-    )
+def _package(line: Line) -> str:
+    imported = _IMPORT.match(line.text[:_LONGEST_LINE]) if line.code.strip() else None
+    return imported[imported.lastindex or 0].removeprefix("node:") if imported else ""
