@@ -15,6 +15,7 @@ from donewell.gate.subject import Request
 from donewell.project import consent, store
 from donewell.review.record import record_review
 from donewell.review.remarks import Merged, Remark
+from support import builds
 from support.claude import program
 from support.projects import configure, fire
 from support.repos import Sandbox
@@ -305,3 +306,22 @@ def test_running_it_twice_updates_one_request(project, tmp_path, kind, is_fork):
     assert request.body == f"{json.loads(again.stdout)['body']}\n\n{kept}"
     assert request.body.startswith("Since.") and "**U2**: longer" in request.body
     assert "By hand." in next((project.root / ".git").rglob("requests/1.*.md")).read_text()
+
+
+def test_a_plans_request_takes_the_written_subject_and_dates_the_audits_gap(box, tmp_path):
+    builds.planned(box, builds.ONE_UNIT).git("clone", "-q", "--bare", ".", str(tmp_path / "remote.git"))
+    box.git("remote", "add", "-f", "origin", str(tmp_path / "remote.git"))
+    box.dw("execute", check=True)
+    box.person("approve", check=True)
+    box.dw("done", check=True)
+    builds.red(box)
+    builds.green(box)
+    builds.hand_over(box, "implementer", builds.report())
+    builds.hand_over(box, "reviewer", builds.verdicts("U1", "PARTIAL"))
+    box.dw("done", "-m", "feat: let sums triple\n\nPrices need it.", check=True)
+    go = builds.review(box)["brief"]
+    assert "# feat(calc): let sums triple\n" in go and "notice: the audit says that AC1 is partial" in go
+    box.write({"README.md": "`triple` takes any number.\n"})
+    if (step := box.dw_json("done"))["step"] == "review":
+        step = builds.review(box)
+    assert "notice, from before the last edits: the audit says that AC1 is partial" in step["brief"]

@@ -21,6 +21,7 @@ def brief_for(step: str, item: Item, is_gate_current: bool, dialog: Dialog | Non
         "ask": item.started.ask,
         "note": item.note,
         "message": item.message,
+        "subject": item.message.partition("\n")[0],
         "attempts": str(item.failed_attempts),
         "attempts_left": str(item.attempts - item.failed_attempts),
         "dialog": dialog.instructions() if dialog else "",
@@ -133,7 +134,7 @@ def _of_the_roles(step: str, item: Item) -> dict[str, str]:
         "role": "` and a `dw:".join(roles_at(step, item)),
         "step": step,
         "build_notices": "\n".join([*notices, _CLOSE_A_GAP]) if notices else "",
-        "for_the_request": render("finish-request", {"message": item.message})
+        "for_the_request": render("finish-request", {"subject": item.message.partition("\n")[0]})
         if step == "change" and item.build and item.build.planned.has_remote
         else "",
         "gist": "\n".join(item.note.split("\n")[:2])[:400],

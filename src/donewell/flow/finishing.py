@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from donewell.flow import events
 from donewell.flow.build.papers import papers_of
+from donewell.flow.build.state import AUDIT_NOTICE, Build
 from donewell.flow.gating import item_request
 from donewell.flow.item import Item
 from donewell.flow.messages import message_from_ask
@@ -21,6 +22,7 @@ from donewell.project.findings import listing
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot
 
+_GIST_CHARACTERS = 220
 _UNPROVEN_BY_CHOICE = "notice: the message calls this neither fix nor feature, so no test had to fail first."
 
 
@@ -42,7 +44,7 @@ def finish(
         fault, notice = _about_the_units(repo, item, snapshot, watcher)
         if fault:
             return refused(fault)
-        notices += [notice, *item.build.notices]
+        notices += [notice, *_left_by_the_roles(item.build, snapshot)]
     elif (
         report.tier
         and report.tier_floor
@@ -54,6 +56,20 @@ def finish(
     )
     store.save(repo.local_state("item-gate.json"), report)  # for the reviewers and the pull request
     return Result([_gated(repo, item, report, message, "\n".join(filter(None, notices)))], outgrew, report)
+
+
+def _left_by_the_roles(build: Build, snapshot: Snapshot) -> list[str]:
+    """The agent was told to close an audit's gaps. Whether its edits did, only a person can tell."""
+    if snapshot.tree == build.handed:
+        return build.notices
+    from donewell.documents.text import shortened
+
+    return [
+        f"notice, from before the last edits: {shortened(notice.removeprefix('notice: '), _GIST_CHARACTERS)}"
+        if notice.startswith(AUDIT_NOTICE)
+        else notice
+        for notice in build.notices
+    ]
 
 
 def _about_the_units(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher | None) -> tuple[str, str]:

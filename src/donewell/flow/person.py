@@ -67,7 +67,8 @@ def approve(
             publishes = _option(dialog, choice) != dialog.options[0]
             _check_consents(pending, consents)
             record(repo, item, events.Approved(item.go_code, via, publishes))
-        remark = f"Approved: {item.message.splitlines()[0]} ({listing(pending.files)})"
+        remark = f"Approved: {item.message.splitlines()[0]}"
+        remark += f" ({listing(pending.files)})" if via == "terminal" else ""  # where no step has named them
         if item.go and item.go.publishes and via != "terminal":  # its fresh gate could outlast a host's hook
             return Progress(next_step(repo, item, snapshot), remark=remark)
         if item.go and not item.go.publishes and row_for(item, snapshot).step == "commit":

@@ -121,6 +121,8 @@ TABLE = (
     Row("gate", "agent", lambda item, _: item.gated is not None),
     Row("change", "agent", lambda item, _: True),
 )
+# Where an item begins, and where the agent may find that its tier is too low.
+_SAYS_WHY_ITS_TIER = ("clarify", "spec", "study", "plan", "change", "gate")
 
 
 class Step(msgspec.Struct, frozen=True, kw_only=True):
@@ -172,5 +174,5 @@ def next_step(repo: Repo, item: Item | None = None, snapshot: Snapshot | None = 
 def describe_step(step: Step) -> str:
     if not step.item:
         return step.brief
-    why = "" if step.unit else f" ({'; '.join(step.tier_reasons)})"
+    why = f" ({'; '.join(step.tier_reasons)})" if step.step in _SAYS_WHY_ITS_TIER else ""
     return f"Item {step.item}, tier {step.tier}{why}\nStep: {step.step}\n\n{step.brief}"

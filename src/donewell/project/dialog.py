@@ -23,14 +23,14 @@ class Dialog(msgspec.Struct, frozen=True):
     def instructions(self) -> str:
         typed = f"/dw:approve {self.command}".strip()
         options = ", ".join(f'"{label}"' for label in self.options) or "the likely answers, in your own words"
-        numbered = " N is the option's number, and 1 if left out." if self.command.startswith("N") else ""
+        numbered = " N is the option's number." if self.command.startswith("N") else ""
         asked = f"word for word:\n  Question: {self.question}\n  Options: {options}\n"
         ways = f"`{typed}`, or `{self.at_terminal}` at a terminal.{numbered}"
         if current_host() != "claude":  # no other host shows a hook what the person chose in a dialog
             return f"End your turn with this, {asked}No reply in the chat counts. Tell them to type {ways}"
         return (
-            f"Put this to the person in the host's question dialog, {asked}"
-            f"With no dialog, end your turn and tell them to type {ways}"
+            f"Put this to the person in the question dialog, {asked}"
+            f"With no dialog, stop and tell them to type {ways}"
         )
 
     def option(self, number: str) -> str | None:

@@ -16,6 +16,7 @@ _LOOPS: dict[UnitStep, tuple[UnitStep, int]] = {
     "qa": ("repair", 2),
     "design-check": ("repair", 2),
 }
+AUDIT_NOTICE = "notice: the audit says that "
 
 
 class Build:

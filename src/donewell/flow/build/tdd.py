@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from donewell.flow.build.audit import read_audit, to_be_judged
 from donewell.flow.build.red import red_fault
+from donewell.flow.build.state import AUDIT_NOTICE
 from donewell.flow.build.work import Work, blocks_in, replay_frozen
 from donewell.flow.events import Found
 from donewell.flow.result import Result, not_yet
@@ -59,5 +60,5 @@ def check_audit(work: Work) -> Result:
     audit = read_audit(work.reply, to_be_judged(work.repo, work.plan, work.unit))
     if audit.fault:
         return work.refuse(audit.fault)
-    notices = [f"notice: the audit says that {verdict}" for verdict in audit.partial]
+    notices = [AUDIT_NOTICE + verdict for verdict in audit.partial]
     return work.accept(notices, Found("\n".join(audit.missing)) if audit.missing else None)

@@ -46,9 +46,7 @@ def preview(repo: Repo, item: Item, snapshot: Snapshot) -> Result:
     write_atomic(whole, f"# {proposal.title}\n\n{proposal.body}\n".encode(errors="replace"))
     text = [f"Its pull request would read:\n\n# {proposal.title}", _what_is_new_in(proposal.body)]
     text += [f"Warning: {warning}" for warning in proposal.warnings]
-    text.append(
-        f"The whole text, with its evidence, is in {whole}. `dw done -m` with another message rewrites it."
-    )
+    text.append(f"The whole text is in {whole}. `dw done -m` rewrites it.")
     return Result([events.Previewed(digest(proposal), _act(repo, proposal, snapshot), "\n\n".join(text))])
 
 
@@ -122,15 +120,17 @@ def _draft(repo: Repo, item: Item, snapshot: Snapshot) -> Proposal:
     learnings = [
         path for path in Change(repo, item.base.tree, tree).paths if path.startswith("docs/solutions/")
     ]
+    subject, _, why = item.message.partition("\n")
     return draft_proposal(
         repo,
         tree=tree,
         report=report,
-        why=item.message.partition("\n")[2].strip() or item.started.ask[:500],
+        why=why.strip() or item.started.ask[:500],
         pending_message=full_message(item, item.gated),
         issue=item.started.ticket,
         learnings=learnings,
         name=item.started.title,
+        summary=subject if item.build and subject != item.build.planned.message else "",
     )
 
 

@@ -101,12 +101,12 @@ class Shipment:
         pending = [Commit("", subject, body.strip())] if subject and self.tree != self.head_tree else []
         return [*self.committed, *pending]
 
-    def title(self, why: str, pending_message: str, ticket: Ticket | None) -> str:
+    def title(self, why: str, pending_message: str, ticket: Ticket | None, summary: str = "") -> str:
         history = self.commits_with(pending_message)
         overall = ""
         if history[1:]:
             overall = material.plan_title(self.change, self.files) or (ticket.title if ticket else "")
-        return commits.title_of(history, overall, self._guessed_subject(history, why, ticket))
+        return commits.title_of(history, overall, self._guessed_subject(history, why, ticket), summary)
 
     def _guessed_subject(self, history: list[Commit], why: str, ticket: Ticket | None) -> Subject:
         """For when no commit says what the change is."""
@@ -141,10 +141,12 @@ def draft_proposal(
     issue: str | None = None,
     learnings: Collection[str] = (),
     name: str = "",
+    summary: str = "",
 ) -> Proposal:
     """`tree` is HEAD's, or the one to commit with `pending_message`.
 
     `learnings` are confirmed paths. `name` names a new branch better than the title would.
+    `summary` is a subject that was written for the whole request.
     """
     from donewell.flow.tracking.tickets import Found, look_up, unread_ticket
 
@@ -152,7 +154,14 @@ def draft_proposal(
     ticket = found.ticket or (unread_ticket(issue) if issue else None)
     shipment = Shipment(repo, take_snapshot(repo), tree)
     proposal = proposal_for(
-        shipment, report, why=why, message=pending_message, ticket=ticket, learnings=learnings, name=name
+        shipment,
+        report,
+        why=why,
+        message=pending_message,
+        ticket=ticket,
+        learnings=learnings,
+        name=name,
+        summary=summary,
     )
     return msgspec.structs.replace(proposal, warnings=[*proposal.warnings, *filter(None, [found.warning])])
 
@@ -168,12 +177,13 @@ def proposal_for(
     title: str = "",
     branch: str | None = None,
     name: str = "",
+    summary: str = "",
 ) -> Proposal:
     repo, files, history = shipment.repo, shipment.files, shipment.commits_with(message)
     if len(why) > LONGEST_WHY:
         raise DwError(f"the why is over {LONGEST_WHY:,} characters. Say it in a few sentences.")
     why = why.strip() or (commits.reason_in(history[0]) if len(history) == 1 else "")
-    title = portable_text(one_line(title, 200) or shipment.title(why, message, ticket), repo.root)
+    title = portable_text(one_line(title, 200) or shipment.title(why, message, ticket, summary), repo.root)
     review = _review_of(repo, report)
     learned = material.learnings_in(shipment.change, files) if learnings else []
     facts = material.Material(
