@@ -89,7 +89,7 @@ def opening(
         if not only:  # thinking needs no checks
             raise
         snapshot, settings, policy_tree = take_snapshot(repo), GateSettings(), None
-    floor = floor_of_ask(ask)
+    floor = floor_of_ask(ask, at_least=tier)
     started = events.Started(
         ask=ask,
         tier=max(tier, floor.tier),

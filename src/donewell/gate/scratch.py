@@ -98,7 +98,8 @@ def _lay_out(repo: Repo, tree: str, root: Path, from_git_alone: bool = False) ->
         (git_dir / "objects/info/alternates").write_bytes(
             os.fsencode(os.path.join(repo.common_dir, "objects"))
         )
-    before = _files(scratch)
+    is_new = not (git_dir / "index").exists()
+    changing = [] if is_new else scratch.git_list("diff-index", "--cached", "--name-only", "-z", tree, "--")
     scratch.git("clean", "-ffdxq", *(f"--exclude={name}" for name in _WARM_CACHES))
     # Through the real repository, whose settings for line ends and large files then apply.
     repo.git(
@@ -109,19 +110,14 @@ def _lay_out(repo: Repo, tree: str, root: Path, from_git_alone: bool = False) ->
     (git_dir / "HEAD").write_text(
         scratch.git(*ENGINE_IDENTITY, "commit-tree", "--no-gpg-sign", "-m", "scratch", tree)
     )
-    after = _files(scratch)
-    drop_bytecode(str(root), [row.partition("\t")[2] for row in after - before] if before else [])
+    drop_bytecode(str(root), changing)
     if from_git_alone:
         return scratch
-    for row in after:
-        if row.startswith("160000"):
-            _lay_out_submodule(repo, root, path=row.partition("\t")[2], commit=row.split(" ")[1])
+    for fields, _, path in (row.partition("\t") for row in repo.git_list("ls-tree", "-r", "-d", "-z", tree)):
+        if fields.startswith("160000"):
+            _lay_out_submodule(repo, root, path, commit=fields.split(" ")[2])
     bring_ignored(repo, root)
     return scratch
-
-
-def _files(scratch: Repo) -> set[str]:
-    return set(scratch.git_list("ls-files", "--stage", "-z"))
 
 
 def _lay_out_submodule(repo: Repo, root: Path, path: str, commit: str) -> None:

@@ -33,6 +33,8 @@ def survey(root: str, skip: Collection[str] = ()) -> Survey:
     while waiting:
         with suppress(FileNotFoundError, NotADirectoryError):
             for entry in _entries(waiting.pop()):
+                if entry.is_file(follow_symlinks=False) and entry.name[0] != ".":
+                    continue  # nearly all of them
                 path = entry.path[len(root) + 1 :]
                 if entry.name.lower() == ".git":
                     found.pointers[path] = _identity(entry)

@@ -40,7 +40,7 @@ def latest_plan(repo: Repo) -> Document | None:
     if not paths:
         return None
     rank = {name: position for position, name in enumerate(approvals(repo), 1)}
-    committed = set(repo.git_list("ls-files", "-z", "--", FOLDERS["plan"]))
+    committed = set(repo.git_list("ls-files", "-z", "--", FOLDERS["plan"]) if paths[1:] else [])
 
     def recency(path: str) -> tuple[bool, str, int, str]:
         return stem(path) in rank or path in committed, named_date(path), rank.get(stem(path), 0), path

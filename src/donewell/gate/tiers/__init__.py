@@ -27,10 +27,11 @@ class Signal(NamedTuple):
     risk: str | None = None
 
 
-def floor_of_ask(ask: str) -> Floor:
+def floor_of_ask(ask: str, at_least: int = 0) -> Floor:
+    """Where the tier is `at_least` 2 anyway, 0 is not told from 1, which saves time."""
     from donewell.gate.tiers.ask import signals_in_ask
 
-    return _floor(signals_in_ask(ask))
+    return _floor(signals_in_ask(ask, at_least))
 
 
 def floor_of_change(change: Change) -> Floor:

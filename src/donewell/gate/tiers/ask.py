@@ -34,21 +34,21 @@ _ENDS = (
     r"(?=$|[,:(]| \(| (?:for|to|in|of|on|about|with|that|so|at|from|around|covering|explaining|which|where"
     r"|section|file|entry|links?|examples?)\b)"
 )
-_INERT = {
-    "documentation": re.compile(
+_INERT = {  # compiled on first use
+    "documentation": (
         rf"^(?:document|reword|rephrase|proofread|explain|mention) |^{_FILLER}(?:{_PROSE}){_ENDS}"
         rf"|^{_FILLER}typos?\b(?!.*\b(?:breaks?|caus\w+|crash\w*|logic|check|query|condition)\b)"
         rf"|\b(?:in|to|from) (?:the |our )?(?:[\w-]+ ){{0,2}}(?:{_PROSE})$"
         rf"|^(?:fix|correct|update|clarify|improve|remove|add)\w* {_FILLER}comments?"
         rf"(?: (?:in|about|above|explaining)\b)"
     ),
-    "formatting": re.compile(
+    "formatting": (
         r"^(?:reformat|(?:run|apply) `?(?:black|prettier|gofmt|go fmt|rustfmt|cargo fmt|ruff format"
         r"|the formatter))\b"
         r"|^(?:fix|remove|clean up|tidy) (?:the )?(?:code )?"
         r"(?:formatting|indentation|(?:trailing )?whitespace)$"
     ),
-    "tests": re.compile(
+    "tests": (
         rf"^(?:add|write|improve|extend|update|remove|refactor|simplif|more|increase)\w* {_FILLER}"
         rf"(?:tests?|test cases?|coverage){_ENDS}"
     ),
@@ -61,7 +61,7 @@ _FEATURE = re.compile(
 _REPAIR = re.compile(r"fix|correct|repair|bug|revert")
 
 
-def signals_in_ask(ask: str) -> Iterator[Signal]:
+def signals_in_ask(ask: str, at_least: int) -> Iterator[Signal]:
     text = re.sub(r"[^\S\n]+", " ", _NOT_WORDS.sub(" ", ask.lower())).strip()
     prefix = _TYPE.match(text)
     if prefix and prefix["type"] in _INERT_TYPES:
@@ -75,17 +75,16 @@ def signals_in_ask(ask: str) -> Iterator[Signal]:
             yield from _risks_in(prefix["scope"])
     parts = (_ASIDE.sub("", part[:_LONGEST_CLAUSE]).strip(" ,-*") for part in _CLAUSE_END.split(text))
     for clause in [part for part in parts if part] or [""]:
-        yield from _signals_in_clause(clause)
+        yield from _signals_in_clause(clause, at_least)
 
 
-def _signals_in_clause(clause: str) -> Iterator[Signal]:
-    if subject := _inert_subject(clause):
-        yield Signal(0, f"the ask is about {subject} only")
-        return
-    yield Signal(1, "the ask reads as a local change")
+def _signals_in_clause(clause: str, at_least: int) -> list[Signal]:
+    weighty = list(_risks_in(clause))
     if not _REPAIR.match(clause) and (feature := _FEATURE.search(clause)):
-        yield Signal(2, f'the ask is for a feature ("{feature[0]}")')
-    yield from _risks_in(clause)
+        weighty.insert(0, Signal(2, f'the ask is for a feature ("{feature[0]}")'))
+    if (weighty or at_least < 2) and (subject := _inert_subject(clause)):
+        return [Signal(0, f"the ask is about {subject} only")]
+    return [Signal(1, "the ask reads as a local change"), *weighty]
 
 
 def _risks_in(words: str) -> Iterator[Signal]:
@@ -95,4 +94,4 @@ def _risks_in(words: str) -> Iterator[Signal]:
 
 
 def _inert_subject(clause: str) -> str | None:
-    return next((subject for subject, pattern in _INERT.items() if pattern.search(clause)), None)
+    return next((subject for subject, pattern in _INERT.items() if re.search(pattern, clause)), None)
