@@ -120,6 +120,26 @@ ASSIGNMENTS = [
     'password = """{}"""',
     '"passwords": ["{0}", "{0}"]',
     "api_keys:\r\n- {0}\r\n- {0}\r\nport: 1",
+    "password\xa0=\xa0'{}'",
+    "{{“password”: “{}”}}",
+    r"\\\"password\\\": \\\"{}\\\"",
+    '\x1b[34m"password"\x1b[0m: \x1b[32m"{}"\x1b[0m',
+    "**Password:** {}",
+    "`password`: `{}`",
+    "Secret Access Key: {}",
+    "my API key is {}.",
+    "password: {} (the admin password)",
+    "  password: {},",
+    "api_key: str | None = f'{}'",
+    'API_KEY = (\n    "{}"\n)',
+    "API_KEY ?= {}",
+    "define('DB_PASSWORD', '{}');",
+    '<add key="ApiKey" value="{}" />',
+    "<password>\n  {}\n</password>",
+    "run --password  {}",
+    "curl --user=deploy:{} host",
+    "Authorization:  Basic  {}",
+    'Authorization: Bearer "{}"',
 ]
 ORDINARY = [
     "task-runner-with-a-long-name-for-the-nightly-build-2",
@@ -167,6 +187,25 @@ ORDINARY = [
     "https://example.org:8080/a@b and git@example.org:a/b.git",
     "-----BEGIN PUBLIC KEY-----\n" + noise(64),
     "password_hash = '" + noise(40) + "'",
+    "Remove the --api-key flag, and `--password` too.",
+    "usage: run [--password PASSWORD] [--api-key KEY]",
+    "Sends an Authorization: Bearer header.",
+    "- Password: people can now reset it themselves",
+    "**Password:** now optional. API key: unchanged. The password is SHA256-hashed.",
+    '"@octokit/auth-token": "^6.0.0",',
+    "'@inquirer/password': 4.0.23(@types/node@22.20.1)",
+    '"reset-password": "node extra/reset.js",',
+    "UPDATE feeds SET password=$20, api_key=$21",
+    "login(accessToken: $accessToken)",
+    "  apiKey: String!",
+    "API_KEY=your-api-key-here",
+    "Server=db;Password=<your password>",
+    "hasAPIToken = !!apiKey;",
+    "log('password: ' + masked + '.')",
+    "SECRET_KEY = secret",
+    "The token is base64url, and the secret is `load_v2_key()`.",
+    "  ClientSecret: oauth2Config.ClientSecret,",
+    "api_key = f'{prefix}-key'",
 ]
 
 
@@ -209,6 +248,14 @@ def test_a_value_goes_and_its_name_stays(form):
         ("client-key-data: {}", base64.b64encode(private_key().encode()).decode()),
         ("Private-Lines: 2{}\nPrivate-MAC: 1", f"\n{noise(64)}\n{noise(20)}"),
         ("STRIPE_KEY={}", noise(30)),
+        ('"password": "{}"', "ab“cd”ef"),
+        ("DB_PASSWORD = {}\n", "swordfish"),
+        ("DB_PASSWORD={}\n", "it's2late"),
+        ("password: {}\n", "Tr0ub(4dor"),
+        ("PASS={}", "Tr0ub4" + "dor&3!"),
+        ("setx API_KEY {}", noise(24)),
+        ('"args": ["--api-key", "{}"]', noise(24)),
+        ('{{"type": "api", "key": "{}"}}', noise(32)),
     ],
 )
 def test_an_awkward_value_goes_whole(form, value):
@@ -231,6 +278,12 @@ def test_a_private_key_that_was_cut_short_goes_too():
 @pytest.mark.parametrize("text", ORDINARY)
 def test_ordinary_text_is_left_alone(text):
     assert scrub(text) == text
+
+
+@pytest.mark.parametrize("save", [lambda text: f"\ufeff{text}", lambda text: text.replace("\n", "\r\n")])
+def test_a_file_from_windows_loses_the_same(save):
+    texts = [form.format(noise(24)).replace("\r", "\n") + "\n" for form in ASSIGNMENTS]
+    assert [scrub(save(text)) for text in texts] == [save(scrub(text)) for text in texts]
 
 
 @given(strategies.text(), strategies.text(), strategies.sampled_from(TOKENS))

@@ -59,12 +59,19 @@ def _added_secrets(file: ChangedFile) -> Iterator[tuple[int, str, Secret]]:
             line += text.count("\n", position, secret.start)
             position, value = secret.start, text[secret.start : secret.end]
             if line + value.count("\n") >= hunk.added.start and not _is_expression(file, text, secret):
+                if _is_search_key(secret, lines[max(0, line - 6) : line + 5]):
+                    secret = secret._replace(confidence=min(secret.confidence, Confidence.LIKELY))
                 yield line, value, secret
+
+
+def _is_search_key(secret: Secret, lines_around: list[str]) -> bool:
+    """A documentation site publishes its Algolia key, beside the name of its index."""
+    return secret.kind == "value of apiKey" and any("indexName" in line[:200] for line in lines_around)
 
 
 def _is_expression(file: ChangedFile, text: str, secret: Secret) -> bool:
     """In a program, a value that is not in quotes is only a name for something else."""
-    is_program = file.language not in (None, "shell")
+    is_program = file.language not in (None, "shell") or file.path.endswith((".graphql", ".gql"))
     return is_program and secret.kind.startswith("value of") and text[secret.start - 1] not in "'\"`"
 
 

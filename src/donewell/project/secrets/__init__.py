@@ -16,6 +16,7 @@ __all__ = ["REDACTED", "Confidence", "Secret", "find_secrets", "redact", "scrub"
 REDACTED = "[REDACTED]"
 # The most exact comes first.
 _FINDERS = (private_keys, tokens, web_tokens, url_passwords, credentials, assignments, structured_values)
+_CURLY_QUOTES = r'“(?<![^\s{\[(=:,]“)([^“”"\n]*+)”'
 
 
 def scrub(text: str) -> str:
@@ -33,8 +34,7 @@ def redact(text: str, secrets: list[Secret]) -> str:
 
 def find_secrets(text: str) -> list[Secret]:
     """In order. Where two overlap they become one, described by the more exact finder."""
-    if "\r" in text:  # old line ends, and those of a progress bar. Offsets stay as they are
-        text = re.sub(r"\r(?!\n)", "\n", text)
+    text = _plain(text)
     found = [(secret, rank) for rank, finder in enumerate(_FINDERS) for secret in finder(text)]
     merged: list[tuple[Secret, int]] = []
     for secret, rank in sorted(found):
@@ -45,3 +45,12 @@ def find_secrets(text: str) -> list[Secret]:
             rank = min(rank, earlier_rank)
         merged.append((secret, rank))
     return [secret for secret, _ in merged]
+
+
+def _plain(text: str) -> str:
+    """As a programmer's editor would have saved it. Offsets stay as they are."""
+    text = text.replace("\ufeff", "\n").replace("\xa0", " ")
+    if "“" in text:
+        text = re.sub(_CURLY_QUOTES, r'"\1"', text)
+    # Old line ends, and those of a progress bar.
+    return re.sub(r"\r(?!\n)", "\n", text) if "\r" in text else text
