@@ -222,6 +222,16 @@ class BaseMoved(Event, frozen=True, tag="base-moved"):
     tree: str
     unit_start: str | None = None
     handed: str | None = None
+    head: str | None = None  # the commit that the base has followed
+    files: list[str] = []  # of the change, until then
+
+
+class Stashed(Event, frozen=True):
+    commit: str
+    before: str
+    after: str
+    files: list[str]  # that have yet to come back
+    starts: list[str]  # as they were then: the base, and in a build the unit's start and the step's
 
 
 class Paused(Event, frozen=True):
@@ -281,6 +291,7 @@ ItemEvent = (
     | TierSet
     | Reopened
     | BaseMoved
+    | Stashed
     | Paused
     | Resumed
     | Committing

@@ -17,6 +17,9 @@ class Item:
         self.id = item_id
         self.started = started
         self.base = started.base
+        self.head = started.base.commit  # as the base last saw it
+        self.files: set[str] = set()  # that the change has been seen to touch
+        self.stashes: dict[str, events.Stashed] = {}
         self.tier = started.tier
         self.floor = started.tier
         self.reasons = started.reasons
@@ -101,7 +104,8 @@ class Item:
     def trees(self) -> set[str]:
         """Those that git must not prune."""
         reviewed = [self.rounds.last.tree.partition("+")[0]] if self.rounds.last else []
-        return {self.base.tree, *reviewed, *(self.build.trees if self.build else [])}
+        stashed = (tree for s in self.stashes.values() if s.files for tree in (s.before, s.after, *s.starts))
+        return {self.base.tree, *reviewed, *stashed, *(self.build.trees if self.build else [])}
 
     @property
     def documents(self) -> list[str]:
@@ -152,7 +156,10 @@ class Item:
             case events.Reopened():
                 self._reopen(event)
             case events.BaseMoved(tree):
-                self.base = replace(self.base, tree=tree)
+                self.base, self.head = replace(self.base, tree=tree), event.head or self.head
+                self.files.update(event.files)
+            case events.Stashed(commit):
+                self.stashes[commit] = event
             case events.Paused():
                 self.paused = event
             case events.Resumed():
@@ -213,6 +220,7 @@ class Item:
     def _take_gate(self, gated: events.Gated) -> None:
         self.gated, self.preview, self.message, self.note = gated, None, gated.message, ""
         self.floor = max(self.floor, gated.floor)
+        self.files.update(gated.files)
         if gated.verdict == "fail":
             self.failed_attempts += 1
         if gated.tier > self.tier:  # a risk in a finished diff adds checks, never documents

@@ -1,6 +1,7 @@
 """Keeps the person's unfinished work apart from the agent's change."""
 
 import posixpath
+from collections.abc import Iterable
 
 from donewell.flow import events
 from donewell.flow.item import Item
@@ -47,7 +48,7 @@ def persons_files_needed(repo: Repo, item: Item, tree: str) -> list[str]:
         for file in Change(repo, alone, tree, renames=False).files
         if file.kind != "docs" and posixpath.basename(file.path) != CONFIG_NAME
     ]
-    before = repo.tree_of(item.base.commit) if item.build else head  # its units are committed already
+    before = repo.tree_of(item.head) if item.build else head  # its units are committed already
     if not left_out or alone == before:
         return entangled
     base = Base(before, "HEAD", item.base.tree)
@@ -58,16 +59,30 @@ def persons_files_needed(repo: Repo, item: Item, tree: str) -> list[str]:
 
 def credit_to_person(repo: Repo, item: Item, before: str, after: str) -> None:
     """Edits made while no agent worked join the base, unless they are to files of the change itself."""
+    from donewell.flow.stashes import note_stash, take_back
 
-    def with_their_edits(start: str) -> str:
-        touched = Change(repo, start, before, renames=False).paths
-        return transplant(repo, before=before, after=after, onto=start, skip=touched)[0]
+    note_stash(repo, item, taken_from=before)
+    before = take_back(repo, item, before, after)
 
-    moved = events.BaseMoved(with_their_edits(item.base.tree))
-    if not item.build:
-        if moved.tree != item.base.tree:
-            record(repo, item, moved)
-        return
-    # No role is blamed for what they edited in the unit's own files, a frozen test included.
-    handed, _ = transplant(repo, before=before, after=after, onto=item.build.handed)
-    record(repo, item, events.BaseMoved(moved.tree, with_their_edits(item.build.unit_start), handed))
+    def touched(start: str) -> list[str]:
+        return Change(repo, start, before, renames=False).paths
+
+    def with_their_edits(start: str, skip: Iterable[str]) -> str:
+        return transplant(repo, before=before, after=after, onto=start, skip=skip)[0]
+
+    files = touched(item.base.tree)
+    base = with_their_edits(item.base.tree, {*files, *_back_with_their_branch(repo, item, files, after)})
+    if item.build:
+        unit_start = with_their_edits(item.build.unit_start, touched(item.build.unit_start))
+        # No role is blamed for what they edited in the unit's own files, a frozen test included.
+        handed = with_their_edits(item.build.handed, ())
+        record(repo, item, events.BaseMoved(base, unit_start, handed, files=files))
+    elif base != item.base.tree or not item.files.issuperset(files):
+        record(repo, item, events.BaseMoved(base, files=files))
+
+
+def _back_with_their_branch(repo: Repo, item: Item, touched: list[str], now: str) -> set[str]:
+    """The item's committed files leave the working tree, and return, when the person switches branch."""
+    if not (away := item.files.difference(touched)):
+        return away
+    return away.difference(Change(repo, repo.tree_of(repo.resolve("HEAD")), now, renames=False).paths)

@@ -178,7 +178,10 @@ def reopen(repo: Repo, step: str, note: str = "") -> Progress:
 
 
 def pause(repo: Repo) -> Progress:
+    from donewell.flow.stashes import note_stash
+
     with working_on(repo) as item:
+        note_stash(repo, item)
         tree = take_snapshot(repo).tree
         keep(repo, f"paused/{item.id}", tree)
         record(repo, item, events.Paused(tree))

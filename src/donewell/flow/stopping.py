@@ -9,7 +9,7 @@ from donewell.flow.conversation import Conversation
 from donewell.flow.events import Abandoned, Paused
 from donewell.flow.gating import item_request
 from donewell.flow.item import Item
-from donewell.flow.items import current_item
+from donewell.flow.items import current_item, one_at_a_time
 from donewell.flow.steps import row_for
 from donewell.gate.engine import run_gate
 from donewell.gate.subject import NotSetUp, Request, Subject
@@ -37,6 +37,8 @@ class Ruling(NamedTuple):
 
 def rule_on_stop(repo: Repo, folder: str, conversation: Conversation, snapshot: Snapshot) -> Ruling:
     item = current_item(repo)
+    if item and item.is_open and (item.stashes or (item.head != snapshot.head and not item.build)):
+        item = _caught_up(repo, snapshot)
     step = row_for(item, snapshot).step if item else None
     if item and item.gated and item.gated.tree == snapshot.identity and item.gated.verdict != "fail":
         conversation.clean_tree = snapshot.tree  # `dw done` has judged this very tree
@@ -63,6 +65,15 @@ def rule_on_stop(repo: Repo, folder: str, conversation: Conversation, snapshot: 
         return Ruling()
     except DwError as error:
         return _on_error(repo, conversation, snapshot, str(error))
+
+
+def _caught_up(repo: Repo, snapshot: Snapshot) -> Item | None:
+    from donewell.flow.work import catch_up
+
+    with one_at_a_time(repo):
+        if (item := current_item(repo)) and item.is_open:
+            catch_up(repo, item, snapshot)
+        return item
 
 
 def _is_set_aside(item: Item, snapshot: Snapshot) -> bool:

@@ -35,6 +35,7 @@ def done(repo: Repo, message: str | None = None, watcher: Watcher | None = None)
     message = checked_message(checked_text(message, "the message")) if message is not None else None
     with working_on(repo) as item:
         snapshot = take_snapshot(repo)
+        catch_up(repo, item, snapshot)
         step = row_for(item, snapshot).step
         if step in ("question", "stuck"):
             return Progress(next_step(repo, item, snapshot), 1, remark="This step is the person's.")
@@ -58,6 +59,18 @@ def done(repo: Repo, message: str | None = None, watcher: Watcher | None = None)
             exit_code=then.exit_code or progress.exit_code, report=result.report, remark=remark
         )
     return progress
+
+
+def catch_up(repo: Repo, item: Item, snapshot: Snapshot) -> None:
+    """With what git has done to the working tree, which is not the agent's work."""
+    if not item.build and item.head != snapshot.head:
+        from donewell.flow.history import follow_head
+
+        follow_head(repo, item, snapshot)
+    if item.stashes:
+        from donewell.flow.stashes import take_back
+
+        take_back(repo, item, snapshot.tree, snapshot.tree)
 
 
 def _act(repo: Repo, item: Item, step: str, snapshot: Snapshot, message: str | None) -> Progress | None:

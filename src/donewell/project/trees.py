@@ -55,6 +55,12 @@ def transplant(
     return edit_tree(repo, onto, edits), entangled
 
 
+def lacking(repo: Repo, *, before: str, after: str, tree: str) -> tuple[set[str], set[str]]:
+    """The files in which `tree` lacks edits from `before` to `after`, and those where that cannot be told."""
+    merged, entangled = transplant(repo, before=before, after=after, onto=tree)
+    return set(Change(repo, tree, merged, renames=False).paths), set(entangled)
+
+
 def keep(repo: Repo, name: str, tree: str) -> str:
     """Hold a tree under a ref, so that git never prunes it."""
     ref = f"refs/donewell/{name}"
