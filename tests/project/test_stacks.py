@@ -334,7 +334,9 @@ class TestMonorepo:
     def test_each_stack_gets_its_own_config(self, box):
         files = {
             "api/pyproject.toml": PYPROJECT,
+            "api/unit/test_a.py": "",
             "web/package.json": package({"test": "vitest run"}),
+            "web/a.test.js": "",
             "Makefile": "test:\n\tcd api && pytest unit\n\tnpm --prefix web test\n",
         } | workflow({"run": "mypy app", "working-directory": "api"})
         assert self.commands(box, files) == {
@@ -375,8 +377,21 @@ class TestMonorepo:
             "pyproject.toml": PYPROJECT + '[tool.ruff]\n[tool.pytest.ini_options]\ntestpaths = ["tests"]\n',
             "tests/test_a.py": "",
             "plugin/pyproject.toml": PYPROJECT + "[tool.ruff]\n[tool.pytest.ini_options]\n",
+            "plugin/test_b.py": "",
         }
         assert self.commands(box, files)["plugin"] == {"test": "pytest"}
+
+    @pytest.mark.parametrize(
+        "member",
+        [
+            {"package.json": package(uses="vitest"), "__tests__/a.test-d.ts": "", "vitest.config.ts": ""},
+            {"package.json": package({"test": "jest --passWithNoTests"}), "index.js": ""},
+            {"pyproject.toml": PYPROJECT, "pytest.ini": "[pytest]\n"},
+        ],
+    )
+    def test_a_package_with_a_runner_but_no_tests_gets_no_test_check(self, box, member):
+        assert self.commands(box, {f"lib/{name}": text for name, text in member.items()}) == {"": {}}
+        assert "test" in self.commands(box, {"lib/spec/sum.js": ""})["lib"]
 
     def test_a_cargo_workspace_is_one_project(self, box):
         files = {"Cargo.toml": '[workspace]\nmembers = ["crates/*"]\n', "crates/a/Cargo.toml": "[package]\n"}
@@ -399,5 +414,5 @@ class TestMonorepo:
         ],
     )
     def test_needs(self, box, manifest, library, application):
-        found = proposal(box, {f"lib/{manifest}": library, f"app/{manifest}": application})
+        found = proposal(box, {f"lib/{manifest}": library, f"app/{manifest}": application, "app/tests/a": ""})
         assert found["app"].config.needs == ["../lib"]

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple, get_args
 
+from donewell.project.kinds import kind_of
 from donewell.project.stacks.checks import choose_checks, choose_formatters, stacks_in
 from donewell.project.stacks.commands import Candidate
 from donewell.project.stacks.registry import STACKS
@@ -58,6 +59,8 @@ def find_projects(survey: Survey) -> list[Project]:
     for folder, site in sites.items():
         above = [projects[place.folder] for place in site.upwards if place.folder in projects]
         checks = _uncovered(site, choose_checks(site, calls[folder], sites), above)
+        if folder:
+            checks = [check for check in checks if not _has_nothing_to_run(site, check)]
         if not folder or any(check.is_ready and check.role != "build" for check in checks):
             formatters = choose_formatters(site, calls[folder])
             for parent in above:
@@ -115,6 +118,15 @@ def _uncovered(site: Site, checks: list[Candidate], above: list[Project]) -> lis
         for check in checks
         if (check.stack, check.role) not in covered and not (check.assumed and check.stack in cared_for)
     ]
+
+
+def _has_nothing_to_run(site: Site, check: Candidate) -> bool:
+    """A runner in a package with no tests would keep the gate incomplete. Rust's lie in the source."""
+    if check.role != "test" or not check.tool or check.tool.program == "cargo":
+        return False
+    named = (path for path in site.files if "test" in path.lower() or "spec" in path.lower())
+    only_types = () if "typecheck" in check.reach else ("-d.ts", "-d.tsx")
+    return not any(kind_of(path) in ("test", "source") and not path.endswith(only_types) for path in named)
 
 
 def _inherited_formatters(parent: Project, site: Site) -> dict[str, str]:
