@@ -1,3 +1,5 @@
+import pytest
+
 from support.projects import LINT, append, break_add, calculator, configure, levels, row, rules
 
 FAILING = "\n\ndef test_old_bug():\n    assert add(1, 1) == 3\n"
@@ -90,6 +92,13 @@ def test_a_new_lint_error_blocks_although_an_old_one_went_away(box):
         "old.py",
         1,
     )
+
+
+@pytest.mark.parametrize(("now", "level"), [("'b' | 'a'", "debt"), ("'a' | 'c'", "block")])
+def test_the_order_of_a_union_does_not_make_a_finding_new(box, now, level):
+    types = 'echo "calc.py:1: error: not a $(cat union)"; exit 1'
+    calculator(box, files={"union": "'a' | 'b'"}, types=types).write({"union": now})
+    assert [item["level"] for item in box.dw_json("gate")["findings"]] == [level]
 
 
 def test_moved_lint_debt_stays_debt_and_a_copy_of_it_is_new(box):

@@ -100,7 +100,10 @@ def _pair_off(
 
 
 def _saying(found: Diagnostic) -> tuple[str, str]:
-    return found.code, re.sub(r"\b\d+\b", "#", found.message)
+    message = re.sub(r"\b\d+\b", "#", found.message)
+    if " | " in message:  # TypeScript lists a union's members in the order in which it happened to meet them
+        message = " ".join(sorted(re.findall(r"\w+", message)))
+    return found.code, message
 
 
 def _resembles(line: str, other: str) -> bool:
