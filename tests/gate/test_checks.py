@@ -37,6 +37,7 @@ def wait_until(condition):
         ('echo "<testsuite/>" > "$DW_REPORT_DIR/a.xml"', "no-tests"),
         ('echo "{}" > "$DW_REPORT_DIR/a.sarif"', "report"),
         ("python missing_script.py", "cannot-run"),
+        ("sh -c 'echo failed to download; exit 101' cargo test", "cannot-run"),
     ],
 )
 def test_what_could_not_be_checked_is_incomplete_and_keeps_no_receipt(box, command, rule):

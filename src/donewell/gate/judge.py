@@ -138,6 +138,8 @@ def _without_results(lab: Lab, check: Check, outcome: Outcome) -> list[Finding]:
         remedy = "Install the project and its development dependencies, in .venv or node_modules."
         message = f"no test could be loaded: {unloaded.error}"
         return [gap("no-tests", check.label, message, remedy, unloaded.detail)]
+    if crashed and _DID_NOT_START.search(outcome.tail):
+        return [_cannot_run(check, outcome, "it does not get to the tests")]
     remedy = f"Add a test, or check that `{check.command}` finds the tests and can load them."
     return [gap("no-tests", check.label, "the run executed no test", remedy, outcome.tail)]
 
@@ -181,15 +183,12 @@ def _of_exit_code(lab: Lab, check: Check, outcome: Outcome) -> Finding:
             check.name, "block", message, _fix_remedy(check), about=f"{message} {len(new)}", detail=shown
         )
     if _DID_NOT_START.search(outcome.tail) and not _RAN_TESTS.search(outcome.tail):
-        remedy = f"Run `{check.command}` to see why."
-        return gap(
-            "cannot-run",
-            check.label,
-            "it does not get to its work, here or on the base",
-            remedy,
-            outcome.tail,
-        )
+        return _cannot_run(check, outcome, "it does not get to its work, here or on the base")
     return finding(check.name, "debt", f"{message}, as on the base", DEBT_REMEDY, detail=outcome.tail)
+
+
+def _cannot_run(check: Check, outcome: Outcome, message: str) -> Finding:
+    return gap("cannot-run", check.label, message, f"Run `{check.command}` to see why.", outcome.tail)
 
 
 def _base(lab: Lab, check: Check, outcome: Outcome) -> Outcome:
