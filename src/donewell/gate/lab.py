@@ -188,8 +188,10 @@ class Lab:
         return walls_for(self.repo, place, check, launch, self.subject.policy.apps)
 
     def _environment(self, check: Check, place: Repo) -> dict[str, str]:
-        environment = project_environment(self.repo, check.folder) | {"DW_INSIDE_GATE": place.root}
+        environment = project_environment(self.repo, check.folder, place) | {"DW_INSIDE_GATE": place.root}
         environment["MYPY_FORCE_TERMINAL_WIDTH"] = "2000"  # with `pretty`, it would wrap its messages
+        for manager in ("npm", "pnpm"):  # or `pnpm run` would first install, and rewrite the lock file
+            environment[f"{manager}_config_verify_deps_before_run"] = "false"
         if place is self.repo and self.repo.run("check-ignore", "-q", "__pycache__/a.pyc").returncode:
             environment.setdefault("PYTHONPYCACHEPREFIX", str(bytecode_folder()))
         if is_confined(self.repo):  # nothing of the project's may run outside the sandbox

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from donewell.gate.built import builds_that_hold, is_built
 from donewell.guard.roles import WORKPLACES
 from donewell.project import store
 from donewell.project.environment import find_virtualenv
@@ -21,9 +22,8 @@ from donewell.project.snapshot import BYPRODUCTS
 _UNUSED_SECONDS = 7 * 86_400
 _COPIED_BYTES = 50_000_000  # ignored files past this are linked instead
 _WARM_CACHES = ("__pycache__", ".mypy_cache", ".ruff_cache", "/target", ".tox")
-# Built from the working tree's source. In a tree with other source they would stand in for it.
-_BUILD_OUTPUT = {"dist", "build", "out", "target", "coverage", "htmlcov", "_build", "site"}
-_BUILD_OUTPUT |= {".next", ".nuxt", ".output", ".turbo", ".cache", ".nox", ".claude", ".idea", WORKPLACES}
+_TOOL_STATE = {".next", ".nuxt", ".output", ".turbo", ".cache", ".nox", ".claude", ".idea", WORKPLACES}
+_COMPILER_STATE = (".pyc", ".tsbuildinfo")  # the latter would make tsc skip files that it has yet to write
 
 
 @contextmanager
@@ -52,8 +52,6 @@ def scratch_variables(repo: Repo, scratch: Repo, folder: str) -> dict[str, str]:
     variables = {
         "UV_NO_SYNC": "1",
         "CARGO_TARGET_DIR": os.path.join(scratch.root, "target"),
-        "npm_config_verify_deps_before_run": "false",
-        "pnpm_config_verify_deps_before_run": "false",
     }
     if virtualenv := find_virtualenv(repo, folder):
         variables["UV_PROJECT_ENVIRONMENT"] = str(virtualenv)
@@ -61,11 +59,8 @@ def scratch_variables(repo: Repo, scratch: Repo, folder: str) -> dict[str, str]:
 
 
 def lacks_build_output(repo: Repo) -> bool:
-    """Does the working tree have built files, which a scratch tree goes without?"""
-    return any(
-        Path(name).name in _BUILD_OUTPUT and not Path(name).name.startswith(".")
-        for name in ignored_paths(repo)
-    )
+    """Does the working tree have built files, which a scratch tree may go without?"""
+    return any(is_built(repo, name) for name in ignored_paths(repo))
 
 
 def drop_bytecode(root: str, paths: list[str]) -> None:
@@ -116,7 +111,7 @@ def _lay_out(repo: Repo, tree: str, root: Path, from_git_alone: bool = False) ->
     for fields, _, path in (row.partition("\t") for row in repo.git_list("ls-tree", "-r", "-d", "-z", tree)):
         if fields.startswith("160000"):
             _lay_out_submodule(repo, root, path, commit=fields.split(" ")[2])
-    bring_ignored(repo, root)
+    bring_ignored(repo, root, tree)
     return scratch
 
 
@@ -127,10 +122,14 @@ def _lay_out_submodule(repo: Repo, root: Path, path: str, commit: str) -> None:
             _lay_out(inner, tree, root / path)
 
 
-def bring_ignored(repo: Repo, root: Path) -> None:
-    """Dependencies, generated version files, compiled extensions and local settings are not in git."""
-    room = _COPIED_BYTES
-    for name in ignored_paths(repo):
+def bring_ignored(repo: Repo, root: Path, tree: str | None = None) -> None:
+    """Dependencies, generated version files, compiled extensions and local settings are not in git.
+
+    Build output would stand in for other source than its own, so only what holds for `tree` comes along.
+    """
+    room, ignored = _COPIED_BYTES, ignored_paths(repo)
+    holding = builds_that_hold(repo, tree, ignored) if tree else []
+    for name in ignored:
         source, target = Path(repo.root, name), root / name
         if not target.parent.is_dir() or os.path.lexists(target):
             continue
@@ -138,7 +137,11 @@ def bring_ignored(repo: Repo, root: Path) -> None:
             _link_modules(repo, root, source, target)
         elif (source / "pyvenv.cfg").is_file():
             _link(source, target)
-        elif source.name not in BYPRODUCTS and source.name not in _BUILD_OUTPUT and source.suffix != ".pyc":
+        elif name in holding:
+            _copy(source, target)  # a link would let a check rebuild the person's own
+        elif source.name in BYPRODUCTS or source.name in _TOOL_STATE or name.endswith(_COMPILER_STATE):
+            continue
+        elif not is_built(repo, name):
             room = _copy_or_link(source, target, room)
 
 
@@ -150,12 +153,12 @@ def ignored_paths(repo: Repo) -> list[str]:
 
 
 def _link_modules(repo: Repo, root: Path, source: Path, target: Path) -> None:
-    """Link package by package, because a workspace's own packages must lead into the scratch tree."""
+    """Link one by one, because a workspace's own packages and programs must lead into the scratch tree."""
     target.mkdir()
     for entry in os.scandir(source):
-        if entry.name.startswith("@") and entry.is_dir(follow_symlinks=False):
+        if (entry.name.startswith("@") or entry.name == ".bin") and entry.is_dir(follow_symlinks=False):
             _link_modules(repo, root, Path(entry.path), target / entry.name)
-        elif entry.name == ".bin" or not entry.name.startswith((".cache", ".vite")):
+        elif not entry.name.startswith((".cache", ".vite")):
             real = Path(os.path.realpath(entry.path))
             in_workspace = (
                 real.is_relative_to(repo.root) and "node_modules" not in real.relative_to(repo.root).parts
@@ -171,12 +174,16 @@ def _copy_or_link(source: Path, target: Path, room: int) -> int:
         if size > room:
             _link(source, target)
             return room
+    _copy(source, target)
+    return room - size
+
+
+def _copy(source: Path, target: Path) -> None:
     with suppress(OSError):  # sockets and pipes cannot be copied, and no check of a tree needs them
         if source.is_dir():
             shutil.copytree(source, target, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
         else:
             shutil.copy2(source, target, follow_symlinks=False)
-    return room - size
 
 
 def _link(source: Path, target: Path) -> None:

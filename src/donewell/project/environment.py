@@ -22,17 +22,19 @@ def find_virtualenv(repo: Repo, folder: str) -> Path | None:
     return next((path for path in candidates if (path / "pyvenv.cfg").is_file()), None)
 
 
-def tool_folders(repo: Repo, folder: str) -> list[str]:
+def tool_folders(repo: Repo, folder: str, scratch: Repo | None = None) -> list[str]:
+    """A workspace's own programs are among Node's, so a scratch tree has to use its own."""
     virtualenv = find_virtualenv(repo, folder)
-    of_node = [place / "node_modules" / ".bin" for place in folders_up(repo.root, folder)]
+    of_node = [place / "node_modules" / ".bin" for place in folders_up((scratch or repo).root, folder)]
     return [str(path) for path in (virtualenv and virtualenv / _SCRIPTS, *of_node) if path and path.is_dir()]
 
 
-def project_environment(repo: Repo, folder: str) -> dict[str, str]:
+def project_environment(repo: Repo, folder: str, scratch: Repo | None = None) -> dict[str, str]:
     """A hook does not inherit the shell in which the person activated these."""
     environment = clean_environment()
     environment.pop(TOKEN_VARIABLE, None)  # it is for Donewell, not for the code that is being judged
     if virtualenv := find_virtualenv(repo, folder):
         environment["VIRTUAL_ENV"] = str(virtualenv)
-    environment["PATH"] = os.pathsep.join([*tool_folders(repo, folder), environment.get("PATH", os.defpath)])
+    tools = tool_folders(repo, folder, scratch)
+    environment["PATH"] = os.pathsep.join([*tools, environment.get("PATH", os.defpath)])
     return environment

@@ -112,7 +112,7 @@ class _Red:
         """Spares a second run where the failure speaks for itself."""
         result = red.by_id.get(test.id)
         if not result:
-            return bool(red.executed)
+            return bool(red.executed) and not lacks_build_output(self.lab.repo)
         if result.lacks_a_name:
             return not self.crossing.interface.removed.isdisjoint(re.findall(r"\w+", result.error))
         return not _OF_THE_SURROUNDINGS.search(result.error) and not lacks_build_output(self.lab.repo)

@@ -140,6 +140,8 @@ def _findings(measure: _Measure, is_tested_elsewhere: bool) -> list[Finding]:
                 "coverage", "coverage", "the tests do not run in a scratch tree", remedy, measure.spoiled.tail
             )
         ]
+    if measure.spoiled:
+        return []  # a line may have been missed only because its tests could not run there
     if measure.unmet and not is_tested_elsewhere:
         return measure.unmet
     by_file: dict[ChangedFile, list[int]] = {}
