@@ -68,6 +68,12 @@ def test_no_part_of_a_report_holds_a_secret_or_a_home(project, home, monkeypatch
     assert project.git("status", "--porcelain") == ""
 
 
+def test_a_password_inside_a_variable_goes_wherever_it_stands(monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", f"postgres://app:{noise(14)}@localhost/app")
+    monkeypatch.setenv("TEST_DATABASE_URL", "postgres://postgres:postgres@localhost/app")
+    assert depersonalise(f"postgres refused {noise(14)}") == "postgres refused [REDACTED]"
+
+
 @pytest.mark.parametrize(
     ("text", "clean"),
     [

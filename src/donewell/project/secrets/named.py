@@ -53,6 +53,7 @@ _PROSE = (
     "flag flags option options argument parameter switch header headers scheme authentication token tokens "
     "and are can for from has now the was when will with"
 )
+_TOLD = r"""["'`]?(?![0-9a-f-]{32})(?=[A-Za-z]{0,40}+\d)[A-Za-z\d][\w!@#%^&*+-]{7,200}+(?![/=(\[]|[.:]\S)"""
 _JARGON = r"(?i)^(?:base\d\d|sha-?\d|argon2|utf-?\d|aes-?\d|oauth)|-[a-z]{4,}$|\(\)$"
 _COLOUR = r"(?:\x1b\[[\d;]{0,20}m){0,3}+"
 _TYPE = r": ?(?:&?str(?:ing)?(?: \| none)?|(?:optional|final)\[str\])| string"
@@ -147,7 +148,7 @@ def assignments(text: str) -> Iterator[Secret]:
         before = text[max(0, found.start() - 80) : found.start("name_end")].rpartition("\n")[2]
         name = re.split(r"[^\w.-]", before)[-1]
         lead = before.removesuffix(name)
-        if found["space"] and not (name.startswith("--") or "_" in name):
+        if found["space"] and not (name.startswith("--") or "_" in name or _could_be_told(text, position)):
             continue
         if not (value := re.compile(_VALUE).match(text, position)):
             continue
@@ -172,13 +173,19 @@ def _confidence_after(found: re.Match[str], lead: str, name: str, literal: str) 
     if is_assigned and (confidence := confidence_under(name, literal)):
         return confidence
     looks = confidence_in(literal)
-    if found["fallback"] or found["space"] or re.search(_JARGON, literal):
+    needs_more = found["fallback"] or (found["space"] and name.lower() != "password")
+    if needs_more or re.search(_JARGON, literal):
         is_secret = looks == Confidence.RANDOM
     else:
         is_secret = looks > Confidence.POSSIBLE
     phrase = "api key" if name.lower() == "key" and re.search(_SAYS_WHICH_KEY, lead) else name
     confidence = confidence_under(phrase, literal) if is_secret else None
     return min(confidence, Confidence.LIKELY) if confidence else None
+
+
+def _could_be_told(text: str, position: int) -> bool:
+    """As in `log in with password …`: no plain word, path, link, hash or UUID."""
+    return bool(re.compile(_TOLD).match(text, position))
 
 
 def _is_prose(word: str, name: str = "") -> bool:

@@ -4,7 +4,8 @@ import os
 import re
 from functools import cache
 
-from donewell.project.secrets import REDACTED, scrub
+from donewell.project.secrets import REDACTED, find_secrets, scrub
+from donewell.project.secrets.values import Confidence, confidence_in
 
 # Anyone's home: on Linux, macOS, Windows or WSL. A Windows name may hold a space, if the path goes on.
 _SOME_HOME = (
@@ -35,12 +36,16 @@ def _spellings(home: str) -> list[str]:
 
 
 def _secret_variables() -> set[str]:
-    return {value for name, value in os.environ.items() if _is_secret(name, value)}
+    return {secret for name, value in os.environ.items() for secret in _secrets_in(name, value)}
 
 
 @cache
-def _is_secret(name: str, value: str) -> bool:
-    return len(value) >= _SHORTEST_SECRET and scrub(f"{name}={value}") == f"{name}={REDACTED}"
+def _secrets_in(name: str, value: str) -> list[str]:
+    """The whole value, or a part that is more than a word, such as the password in a database's URL."""
+    line = f"{name}={value}"
+    parts = [line[found.start : found.end] for found in find_secrets(line)]
+    secrets = [part for part in parts if part == value or confidence_in(part) > Confidence.POSSIBLE]
+    return [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
 
 
 def _without_home(text: str, place: str) -> str:
