@@ -81,6 +81,12 @@ def test_a_secret_that_was_there_already_is_not_blamed_on_the_change(box):
     assert seen(box) == []
 
 
+def test_a_sample_in_a_docstring_is_only_noticed_unless_a_provider_made_it(box):
+    docstring = f'def f():\n    """Sends\n    Bearer {noise(32)}\n    {github_token()}\n    """\n'
+    box.commit().write({"a.py": f'{docstring}    return """\n    Bearer {noise(33)}"""\n'})
+    assert seen(box) == [("notice", "a.py:3"), ("block", "a.py:4"), ("block", "a.py:7")]
+
+
 def test_replacing_only_the_body_of_a_key_is_seen(box):
     assert seen(box.commit({"key.pem": private_key()}).write({"key.pem": private_key(1)})) == [
         ("block", "key.pem:1")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 
 from donewell.project.change import Change, ChangedFile, lines_of
 from donewell.project.findings import Finding, Level, finding
@@ -11,6 +12,7 @@ from donewell.project.secrets import Confidence, Secret, find_secrets, scrub
 _ILLUSTRATION = re.compile(
     r"(?i)(^|[/._-])(examples?|samples?|templates?|fixtures?|demos?|locales?)([/._-]|$)"
 )
+_DOCSTRING = r'(?s)(?:\A|:\n *+)r?"""(.*?)"""'
 _REMEDY = (
     "Take it out, and read it from the environment or a secret store. If it is real and was ever "
     "committed, it must be revoked too. If it is no secret, tell the person with `dw ask`."
@@ -52,6 +54,7 @@ def _unindented(value: str) -> str:
 def _added_secrets(file: ChangedFile) -> Iterator[tuple[int, str, Secret]]:
     """Each one's line and value."""
     lines = lines_of(file.new_text)
+    docstring_lines = cache(lambda: _docstring_lines(file))
     for hunk in filter(lambda hunk: hunk.added, file.hunks):
         line = max(1, hunk.added.start - 1)  # the line above may hold a name, or a key's header
         text, position = "\n".join(lines[line - 1 : hunk.added.stop - 1]), 0
@@ -59,14 +62,28 @@ def _added_secrets(file: ChangedFile) -> Iterator[tuple[int, str, Secret]]:
             line += text.count("\n", position, secret.start)
             position, value = secret.start, text[secret.start : secret.end]
             if line + value.count("\n") >= hunk.added.start and not _is_expression(file, text, secret):
-                if _is_search_key(secret, lines[max(0, line - 6) : line + 5]):
-                    secret = secret._replace(confidence=min(secret.confidence, Confidence.LIKELY))
+                if secret.confidence == Confidence.RANDOM and (
+                    _is_search_key(secret, lines[max(0, line - 6) : line + 5]) or line in docstring_lines()
+                ):
+                    secret = secret._replace(confidence=Confidence.LIKELY)
                 yield line, value, secret
 
 
 def _is_search_key(secret: Secret, lines_around: list[str]) -> bool:
     """A documentation site publishes its Algolia key, beside the name of its index."""
     return secret.kind == "value of apiKey" and any("indexName" in line[:200] for line in lines_around)
+
+
+def _docstring_lines(file: ChangedFile) -> set[int]:
+    """Like the docs, they show sample requests and replies."""
+    docstrings = re.finditer(_DOCSTRING, file.new_text) if file.language == "python" else ()
+    numbers: set[int] = set()
+    line, position = 1, 0
+    for docstring in docstrings:
+        line += file.new_text.count("\n", position, docstring.start(1))
+        position = docstring.start(1)
+        numbers.update(range(line, line + docstring[1].count("\n") + 1))
+    return numbers
 
 
 def _is_expression(file: ChangedFile, text: str, secret: Secret) -> bool:

@@ -62,7 +62,7 @@ _TOKENS = (
     ("Cloudflare token", "cfk_ cfut_ cfat_", r"[A-Za-z0-9]{40,}"),
     ("Doppler token", "dp.pt. dp.sa. dp.ct. dp.said. dp.scim. dp.audit.", r"[A-Za-z0-9]{40,}"),
     ("Doppler token", "dp.st.", r"(?:[\w-]{2,35}\.)?[A-Za-z0-9]{40,}"),
-    ("Dynatrace token", "dt0c01.", r"[A-Za-z0-9]{24}\.[A-Za-z0-9]{64}"),
+    ("Dynatrace token", "dt0c dt0s", r"\d\d\.[A-Za-z0-9]{24}\.[A-Za-z0-9]{64}"),
     ("Figma token", "figd_", r"[\w-]{40,}"),
     ("Fly.io token", "fm1a_ fm1r_ fm2_", r"[A-Za-z0-9+/]{100,}=*"),
     ("Fly.io token", "fo1_", r"[\w-]{40,}"),
