@@ -3,6 +3,7 @@
 import ast
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -190,6 +191,13 @@ def test_marks_keep_real_python_files_whole():
             assert ast.get_docstring(ast.parse(marked.with_marks(0, "seen"))) == ast.get_docstring(
                 ast.parse(source)
             )
+
+
+@pytest.mark.hosts
+def test_marks_need_no_newer_javascript_than_the_project_has():
+    marked = MarkedFile("javascript", "function one() {\n  return 1;\n}\n", {2}).with_marks(0, "seen")
+    assert "dwSeen" in marked
+    subprocess.run(["acorn", "--ecma5", "--silent"], input=marked, text=True, check=True)
 
 
 def test_from_tier_two_a_mutation_that_no_test_notices_is_a_notice(box):

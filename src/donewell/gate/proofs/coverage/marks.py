@@ -44,6 +44,11 @@ def _rust_mark(number: int, target: str) -> str:
     )
 
 
+def _node_mark(number: int, process: str) -> str:
+    """Without `?.`, which a project's older Babel or TypeScript would refuse."""
+    return f"void ({process} && {process}.dwSeen && {process}.dwSeen({number}))"
+
+
 _JAVASCRIPT = Grammar(
     nodes.types("program statement_block switch_case switch_default"),
     nodes.types(
@@ -55,11 +60,9 @@ _JAVASCRIPT = Grammar(
         "if_statement": ("consequence",),
         **dict.fromkeys(("for_statement", "for_in_statement", "while_statement"), ("body",)),
     },
-    lambda number, _: f"void globalThis.process?.dwSeen?.({number})",
+    lambda number, _: _node_mark(number, "globalThis.process"),
 )
-_TYPESCRIPT = _JAVASCRIPT._replace(
-    mark=lambda number, _: f"void (globalThis as any).process?.dwSeen?.({number})"
-)
+_TYPESCRIPT = _JAVASCRIPT._replace(mark=lambda number, _: _node_mark(number, "(globalThis as any).process"))
 GRAMMARS = {
     "python": Grammar(
         nodes.types("module block"),
