@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from donewell.gate.runners import runner_for, unittest
 from support.projects import LINT, append, break_add, calculator, configure, fix_halve, levels, row, rules
 from support.repos import DW
 
@@ -275,3 +276,8 @@ def test_a_high_risk_pass_says_which_scanner_the_project_lacks(box):
         for tier in "23"
     }
     assert said == {"2": [], "3": ["no audit check is configured, so no such scanner has read this change"]}
+
+
+@pytest.mark.parametrize("start", ["python manage.py", "django-admin", "python -m django"])
+def test_djangos_runner_is_read_test_by_test(start):
+    assert runner_for(f"{start} test", f"{start} test") is unittest

@@ -61,6 +61,13 @@ PYTHON_CASES = {
         {"test": "python -m pytest"},
     ),
     "Django": ({"requirements.txt": "django", "manage.py": ""}, {"test": "python manage.py test --noinput"}),
+    "a Django app that has no manage.py": (
+        {
+            "tests/test_a.py": UNITTEST,
+            "tox.ini": "[testenv]\ncommands = coverage run -m django test --settings=tests.settings {posargs}\n",
+        },
+        {"test": "python -m django test --noinput --settings=tests.settings"},
+    ),
     "uv, with no virtualenv": (
         {
             "uv.lock": "",

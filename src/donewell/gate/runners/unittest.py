@@ -8,7 +8,7 @@ from donewell.gate.reports.probe import read_probe_reports
 from donewell.gate.runners.python_path import add_probe, keeps_python_path
 
 SELECTS = True
-_CALL = re.compile(r"-m\s*unittest\b|\b(manage\.py|django-admin|-m\s*django)\s+test\b")
+_CALL = re.compile(r"-m\s*unittest\b|(\bmanage\.py|\bdjango-admin|-m\s*django)\s+test\b")
 
 
 def recognises(command: str, expanded: str) -> bool:

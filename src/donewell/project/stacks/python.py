@@ -86,7 +86,14 @@ PYTEST = Tool(
 )
 PYTEST_MODULE = replace(PYTEST, call="python -m pytest", package="pytest", aliases=(), configs="")
 UNITTEST = Tool("python -m unittest", "test", _unittest_target, aliases=("unittest",), drop="-f|--failfast")
-DJANGO = Tool("python manage.py test", "test", aliases=("./manage.py test",), add="--noinput --no-input")
+DJANGO = Tool(
+    "python manage.py test",
+    "test",
+    aliases=("./manage.py test", "manage.py test"),
+    add="--noinput --no-input",
+    drop="--failfast",
+)
+DJANGO_MODULE = replace(DJANGO, call="python -m django test", aliases=("django test", "django-admin test"))
 
 
 class Python(Stack):
@@ -165,6 +172,7 @@ class Python(Stack):
         PYTEST_MODULE,
         UNITTEST,
         DJANGO,
+        DJANGO_MODULE,
         Tool(
             "bandit",
             "security",
