@@ -148,3 +148,24 @@ def test_committed_work_is_still_the_items_after_a_visit_to_another_branch(proje
         project.git("switch", "-q", branch)
         person.resume(project.repo)
     assert changed(project) == ONLY_THE_FIX
+
+
+def test_the_same_ask_takes_up_what_its_abandoned_item_left(project):
+    repo = append(project, "README.md", "Mine.\n").repo
+    start(repo, ASK)
+    fix_halve(project).write({"helper.py": "A = 1\n"})
+    person.pause(repo)
+    project.write({"mine.py": "B = 1\n", "helper.py": "A = 2\n"})
+    person.abandon(repo)
+    start(repo, ASK)
+    assert changed(project) == ONLY_THE_FIX
+
+
+@pytest.mark.parametrize(("option", "is_kept"), [("1", True), ("2", False)])
+def test_an_edit_during_the_thinking_is_claimed_or_undone_by_the_person(project, option, is_kept):
+    start(project.repo, ASK, tier=2)
+    assert "calc.py changed before" in work.done(break_add(project).repo).step.brief
+    work.ask(project.repo, "Is the edit to calc.py yours?")
+    person.approve(project.repo, "terminal", [], option)
+    assert "changed before" not in work.done(project.repo).step.brief
+    assert ("a - b" in project.read("calc.py")) == is_kept

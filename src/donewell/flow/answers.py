@@ -21,6 +21,7 @@ OPTIONS: dict[Topic, list[str]] = {
     "open": [],
     "deviation": [ACCEPT, KEEP_TO_PLAN],
     "paths": [ACCEPT, MINE, UNDO],
+    "whose": [MINE, UNDO],
     "tests": [REWRITE, KEEP_TESTS],
     "loop": [TRY_AGAIN, GO_ON],
     "findings": [FIX_FINDINGS, ACCEPT_FINDINGS],

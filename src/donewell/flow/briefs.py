@@ -144,7 +144,7 @@ def _of_the_roles(step: str, item: Item) -> dict[str, str]:
 
 def _ending(item: Item) -> str:
     if isinstance(item.ending, events.Committed):
-        place = f" on the branch {item.build.planned.branch}" if item.build else ""
+        place = f" on the branch {item.ending.branch}" if item.build and item.ending.branch else ""
         return f"committed as {item.ending.commit[:10]}{place}. {item.ending.notes}".strip(". ")
     if isinstance(item.ending, events.Abandoned):
         return "abandoned"

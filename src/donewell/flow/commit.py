@@ -14,7 +14,7 @@ from donewell.project.snapshot import Snapshot
 
 def commit(repo: Repo, item: Item, snapshot: Snapshot) -> bool:
     if is_made := make_commits(repo, item, snapshot):
-        record(repo, item, events.Committed(repo.git("rev-parse", "HEAD")))
+        record(repo, item, events.Committed(repo.git("rev-parse", "HEAD"), branch=snapshot.branch or ""))
     return is_made
 
 

@@ -36,7 +36,7 @@ def check_draft(repo: Repo, item: Item, snapshot: Snapshot) -> str:
     """`dw done` in a stage of thinking. Returns a refusal that costs no attempt, or nothing."""
     stage = item.stage
     assert stage
-    if stray := _written_too_early(repo, item, snapshot):
+    if stray := written_too_early(repo, item, snapshot):
         approval = (
             "the design"
             if stage == "brainstorm"
@@ -131,7 +131,7 @@ def _scaffold(repo: Repo, item: Item, stage: Stage) -> None:
     record(repo, item, scaffold)
 
 
-def _written_too_early(repo: Repo, item: Item, snapshot: Snapshot) -> list[str]:
+def written_too_early(repo: Repo, item: Item, snapshot: Snapshot) -> list[str]:
     assert item.stage
     changed = Change(repo, item.base.tree, snapshot.tree).paths
     since = set(Change(repo, item.thinking_since or item.base.tree, snapshot.tree).paths)

@@ -77,6 +77,7 @@ class PlannedUnit(msgspec.Struct, frozen=True):
     lanes: list[str] = []  # the roles that write its code, if not the implementer
     ends_phase: bool = False
     has_ui: bool = False
+    digest: str = ""  # of its text and its criteria's
 
     @property
     def is_the_plans(self) -> bool:
@@ -105,6 +106,7 @@ class Surveyed(Event, frozen=True):
     done: list[str]
     note: str = ""
     joins: PlannedUnit | None = None  # as for UnitFinished
+    uncommitted: list[str] = []  # units whose commits were taken back, and so wait for the go
 
 
 class Found(msgspec.Struct, frozen=True):
@@ -182,14 +184,14 @@ class Previewed(Event, frozen=True):
     text: str
 
 
-Topic = Literal["open", "deviation", "paths", "tests", "loop", "findings", "reviewers"]
+Topic = Literal["open", "deviation", "paths", "whose", "tests", "loop", "findings", "reviewers"]
 
 
 class Asked(Event, frozen=True):
     text: str
     topic: Topic = "open"
     tree: str | None = None
-    paths: list[str] = []  # that the unit changed and the plan does not name
+    paths: list[str] = []  # that changed, and that no approved plan names
 
 
 class Answered(Event, frozen=True):
@@ -260,6 +262,7 @@ class Committed(Event, frozen=True):
     commit: str
     url: str = ""  # of its pull request
     notes: str = ""
+    branch: str = ""
 
 
 class Finished(Event, frozen=True):
@@ -268,6 +271,7 @@ class Finished(Event, frozen=True):
 
 class Abandoned(Event, frozen=True):
     tree: str
+    work: str = ""  # the tree as the item left it, before any pause
 
 
 ItemEvent = (

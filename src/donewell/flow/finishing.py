@@ -74,12 +74,12 @@ def _left_by_the_roles(build: Build, snapshot: Snapshot) -> list[str]:
 
 def _about_the_units(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher | None) -> tuple[str, str]:
     """What blocks, and what a person should see."""
-    from donewell.documents.reading import read_document
+    from donewell.flow.build.approved_plan import read_plan
     from donewell.flow.build.work import replay_frozen
     from donewell.flow.units.proving import verify_units
 
     assert item.build
-    plan, withheld = read_document(repo, item.build.planned.plan), [u.unit for u in item.build.withheld]
+    plan, withheld = read_plan(repo, item.build), [u.unit for u in item.build.withheld]
     proofs = verify_units(repo, plan, snapshot, base=item.base, withheld=withheld, watcher=watcher)
     if undone := [
         f"{name} is no longer done: {p.why}" for name, p in proofs.items() if p.result == "failing"

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from donewell.flow import events
+from donewell.flow.answers import MINE
 from donewell.flow.build.state import ATTEMPTS_PER_ROLE, Build
 from donewell.flow.rounds import Rounds
 from donewell.flow.stages import THINKING, Stage, UnitStep, depth_for, stages_for
@@ -101,11 +102,18 @@ class Item:
         return depth_for(self.stage or "plan", self.tier, self.started.risks)
 
     @property
+    def found(self) -> str:
+        """The tree as the present step found it."""
+        if self.thinking_since and self.stage != "change":
+            return self.thinking_since
+        return self.build.handed if self.build else self.base.tree
+
+    @property
     def trees(self) -> set[str]:
         """Those that git must not prune."""
         reviewed = [self.rounds.last.tree.partition("+")[0]] if self.rounds.last else []
         stashed = (tree for s in self.stashes.values() if s.files for tree in (s.before, s.after, *s.starts))
-        return {self.base.tree, *reviewed, *stashed, *(self.build.trees if self.build else [])}
+        return {self.base.tree, self.found, *reviewed, *stashed, *(self.build.trees if self.build else [])}
 
     @property
     def documents(self) -> list[str]:
@@ -231,6 +239,8 @@ class Item:
         if self.build:
             self.build.take_answer(asked, text)
         self.rounds.take_answer(asked, text)
+        if (asked.topic, text) == ("whose", MINE) and self.thinking_since:
+            self.thinking_since = asked.tree
         self.dialogue.append((asked.text, text))
         earlier = f"{self.note}\n\n" if self.unit_step and self.is_out_of_attempts else ""
         self.asked, self.failed_attempts, self.note = None, 0, f"{earlier}The person answered: {text}"

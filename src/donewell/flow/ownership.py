@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterable
 
 from donewell.flow import events
+from donewell.flow.build.state import Build
 from donewell.flow.item import Item
 from donewell.flow.items import record
 from donewell.flow.stages import WRITABLE
@@ -62,13 +63,16 @@ def credit_to_person(repo: Repo, item: Item, before: str, after: str) -> None:
     from donewell.flow.stashes import note_stash, take_back
 
     note_stash(repo, item, taken_from=before)
+    if item.build and _is_away(repo, item.build):
+        return
     before = take_back(repo, item, before, after)
+    frozen = item.documents if item.build else []  # so that `dw restore` finds them as they were approved
 
     def touched(start: str) -> list[str]:
         return Change(repo, start, before, renames=False).paths
 
     def with_their_edits(start: str, skip: Iterable[str]) -> str:
-        return transplant(repo, before=before, after=after, onto=start, skip=skip)[0]
+        return transplant(repo, before=before, after=after, onto=start, skip={*skip, *frozen})[0]
 
     files = touched(item.base.tree)
     base = with_their_edits(item.base.tree, {*files, *_back_with_their_branch(repo, item, files, after)})
@@ -81,8 +85,16 @@ def credit_to_person(repo: Repo, item: Item, before: str, after: str) -> None:
         record(repo, item, events.BaseMoved(base, files=files))
 
 
+def _is_away(repo: Repo, build: Build) -> bool:
+    """Another branch's files are nobody's edits. The survey decides whether the build can go on there."""
+    from donewell.flow.build.approved_plan import way_back
+
+    return repo.resolve("HEAD") != build.head and bool(way_back(repo, build))
+
+
 def _back_with_their_branch(repo: Repo, item: Item, touched: list[str], now: str) -> set[str]:
     """The item's committed files leave the working tree, and return, when the person switches branch."""
-    if not (away := item.files.difference(touched)):
+    of_units = Change(repo, item.base.tree, item.build.handed, renames=False).paths if item.build else []
+    if not (away := item.files.union(of_units).difference(touched)):
         return away
     return away.difference(Change(repo, repo.tree_of(repo.resolve("HEAD")), now, renames=False).paths)

@@ -106,14 +106,14 @@ def _answer(repo: Repo, item: Item, via: str, text: str) -> Progress:
         from donewell.review.record import settle
 
         settle(repo, list(item.rounds.open), "accepted by the person")
-    elif topic == "paths" and text == answers.UNDO:
+    elif topic in ("paths", "whose") and text == answers.UNDO:
         from donewell.flow.restoring import restore
 
         with suppress(DwError):  # they have undone it themselves
             remark = restore(repo, item, paths)
-    elif topic == "paths" and text == answers.MINE and item.build:
+    elif topic in ("paths", "whose") and text == answers.MINE:
         now = take_snapshot(repo).tree
-        without = take_files(repo, paths, source=item.build.handed, onto=now)
+        without = take_files(repo, paths, source=item.found, onto=now)
         credit_to_person(repo, item, without, now)
     elif topic == "reviewers":
         from donewell.flow.reviewing.of_plans import reviewers_confirmed
@@ -212,8 +212,9 @@ def abandon(repo: Repo) -> Progress:
     with one_at_a_time(repo):
         item = open_item(repo) or _paused(repo, "")
         tree = take_snapshot(repo).tree
-        ref = keep(repo, f"recovery/{item.id}", item.paused.tree if item.paused else tree)
-        record(repo, item, events.Abandoned(tree))
+        work = item.paused.tree if item.paused else tree
+        ref = keep(repo, f"recovery/{item.id}", work)
+        record(repo, item, events.Abandoned(tree, work))
         remove_untouched_scaffolds(repo, item)
         ref = " and ".join([ref, *close_workplaces(repo, is_merged=False)])
         repo.git("update-ref", "-d", f"refs/donewell/paused/{item.id}")

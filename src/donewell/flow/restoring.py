@@ -12,8 +12,7 @@ from donewell.project.trees import put_back
 
 def restore(repo: Repo, item: Item, places: list[str]) -> str:
     """Returns what happened, in words."""
-    found = item.build.handed if item.build else item.base.tree
-    now = take_snapshot(repo).tree
+    found, now = item.found, take_snapshot(repo).tree
     changed = Change(repo, found, now, renames=False).paths
     if not (paths := [path for path in changed if any(contains(place, path) for place in places)]):
         raise DwError(f"{listing(places)} is as this step found it.")

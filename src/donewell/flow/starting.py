@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from donewell.flow import events
 from donewell.flow.item import Item
-from donewell.flow.items import create_item, one_at_a_time, open_item
+from donewell.flow.items import create_item, current_item, one_at_a_time, open_item
 from donewell.flow.stages import Stage
 from donewell.flow.steps import Step, next_step
 from donewell.flow.work import MAX_TEXT_CHARACTERS, checked_text, enter_stage
@@ -45,8 +45,10 @@ def start(
             if (item.started.ask, item.started.only) == (ask, only):
                 return next_step(repo, item)
             raise still_open(item)
-        started, _ = opening(repo, ask, folder, tier, only)
+        started, snapshot = opening(repo, ask, folder, tier, only)
         started = replace(started, output=output, ticket=ticket, title=title)
+        if not only and started.tier < 2 and snapshot.uncommitted:
+            started = _with_abandoned_work(repo, started, snapshot)
         if only or started.tier >= 2:
             from donewell.flow.inheriting import with_what_is_known
 
@@ -60,6 +62,22 @@ def start(
 
         tell_tracker(repo, ticket, "started")  # what does not arrive waits for the next sync
     return next_step(repo, item)
+
+
+def _with_abandoned_work(repo: Repo, started: events.Started, snapshot: Snapshot) -> events.Started:
+    """What the last try at this very ask left behind is the agent's work, if nobody has touched it since."""
+    last = current_item(repo)
+    if not (last and isinstance(last.ending, events.Abandoned) and last.started.ask == started.ask):
+        return started
+    before, left = last.base.tree, last.ending.work or last.ending.tree
+    if not all(repo.resolve(f"{tree}^{{tree}}") for tree in (before, left)):
+        return started  # git has pruned them
+    from donewell.project.change import Change
+    from donewell.project.trees import take_files
+
+    paths = set(Change(repo, before, left).paths) - set(Change(repo, left, snapshot.tree).paths)
+    tree = take_files(repo, paths.intersection(snapshot.uncommitted), source=before, onto=snapshot.tree)
+    return replace(started, base=replace(started.base, tree=tree))
 
 
 def _from_its_ticket(repo: Repo, ask: str) -> tuple[str, str | None]:

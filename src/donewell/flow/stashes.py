@@ -33,7 +33,9 @@ def take_back(repo: Repo, item: Item, rested: str, now: str) -> str:
     for stash in [stash for stash in item.stashes.values() if stash.files]:
         if not (back := _come_back(repo, stash, now)):
             continue
-        record(repo, item, events.BaseMoved(*_with_their_shares(repo, item, stash, back)))
+        base, *of_the_build = _with_their_shares(repo, item, stash, back)
+        unit_start, handed = of_the_build or (None, None)
+        record(repo, item, events.BaseMoved(base, unit_start, handed))
         record(repo, item, replace(stash, files=sorted(set(stash.files) - back)))
         rested, clashes = _apply(repo, stash, stash.after, back, onto=rested)
         the_items = Change(repo, stash.starts[0], stash.after, renames=False).paths

@@ -13,6 +13,7 @@ from donewell.flow.steps import Step, next_step, row_for
 from donewell.gate.verdict import EXIT_CODES, Report, Watcher
 from donewell.project.errors import DwError
 from donewell.project.files import write_json
+from donewell.project.findings import listing
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot, take_snapshot
 
@@ -165,8 +166,7 @@ def ask(repo: Repo, text: str) -> Step:
         if item := open_item(repo):
             snapshot = take_snapshot(repo)
             if not item.asked:
-                topic = topic_of(text, row_for(item, snapshot).step)
-                record(repo, item, events.Asked(text, topic, snapshot.tree))
+                record(repo, item, _question(repo, item, snapshot, text))
             elif text not in item.asked.text and item.asked.topic == "open":
                 record(repo, item, events.Asked(f"{item.asked.text}\n{text}"))
             return next_step(repo, item, snapshot)
@@ -174,6 +174,16 @@ def ask(repo: Repo, text: str) -> Step:
     return Step(
         step="question", actor="person", brief="End your turn with the question. Nothing will block that."
     )
+
+
+def _question(repo: Repo, item: Item, snapshot: Snapshot, text: str) -> events.Asked:
+    if item.stage != "change" and item.failed_attempts:
+        from donewell.flow.drafting import written_too_early
+
+        if paths := written_too_early(repo, item, snapshot):  # only the person can say that it is theirs
+            text = f"{text}\nChanged before your approval: {listing(paths, 10)}."
+            return events.Asked(text, "whose", snapshot.tree, paths)
+    return events.Asked(text, topic_of(text, row_for(item, snapshot).step), snapshot.tree)
 
 
 def raise_tier(repo: Repo, tier: int) -> Step:

@@ -6,10 +6,10 @@ from pathlib import Path
 from donewell import kit
 from donewell.documents.grammar import DECISIONS, EXCLUSIONS
 from donewell.documents.model import Document, Unit
-from donewell.documents.reading import read_document
 from donewell.documents.specs import plan_criteria, plan_key
 from donewell.documents.text import shortened
 from donewell.flow.briefs import render
+from donewell.flow.build.approved_plan import read_plan
 from donewell.flow.build.audit import to_be_judged
 from donewell.flow.build.joining import user_docs
 from donewell.flow.build.papers import papers_of
@@ -31,7 +31,7 @@ _WITHOUT_PAPERS = "':!docs/brainstorms' ':!docs/specs' ':!docs/plans' ':!docs/qa
 def assignment(repo: Repo, item: Item, role: str) -> str:
     build, step = item.build, item.unit_step
     assert build and build.unit and step
-    plan, papers = read_document(repo, build.planned.plan), papers_of(item.id)
+    plan, papers = read_plan(repo, build), papers_of(item.id)
     unit = next((unit for unit in plan.live_units if unit.id == build.unit.id), None)
     if build.unit.is_the_plans and not unit:
         raise DwError(f"{plan.path} was edited after its approval. See `dw next`.")

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable
 
+from donewell.documents.paths import stem
 from donewell.flow import events
 from donewell.flow.answers import topic_of
 from donewell.flow.build import report as reports
@@ -13,6 +14,7 @@ from donewell.flow.item import Item
 from donewell.flow.lanes.policy import policy_here
 from donewell.flow.result import Result, not_yet
 from donewell.flow.stages import NOTES, UnitStep
+from donewell.flow.units.plans import approvals
 from donewell.gate.proofs.replay.tree import runner_settings, tests_of_base
 from donewell.gate.syntax import with_tests_of
 from donewell.gate.verdict import Watcher
@@ -44,8 +46,11 @@ def check_handover(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher 
         return merge_workplaces(repo, item, snapshot.tree)
     close_workplaces(repo, is_merged=item.build.is_merged)  # or the project's tools would find them
     work = Work(repo, item, snapshot, watcher)
-    if work.planned.is_the_plans and not work.has_its_unit:
-        return work.refuse(f"{work.plan.path} was edited after its approval. {_put_back([work.plan.path])}")
+    if _is_the_plan_edited(work):
+        return work.refuse(
+            f"{work.plan.path} was edited after its approval. If the person did that, leave it: they type "
+            f"`/dw:approve reopen plan` to approve it anew. Otherwise {_put_back([work.plan.path])}"
+        )
     if refusal := _about_the_roles(work) if item.roles else None:
         return refusal
     if strays := [file.path for file in work.change.files if not _is_expected(work, file)]:
@@ -57,6 +62,13 @@ def check_handover(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher 
     if work.step == "save":
         return tdd.check_green(work) if work.planned.is_the_plans else team.check_quietly(work)
     return _CHECKS[work.step](work)
+
+
+def _is_the_plan_edited(work: Work) -> bool:
+    if work.planned.is_the_plans and not work.has_its_unit:
+        return True
+    plan = work.plan
+    return plan.path in work.change.paths and approvals(work.repo).get(stem(plan.path)) != plan.digest
 
 
 def _about_the_roles(work: Work) -> Result | None:

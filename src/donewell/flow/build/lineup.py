@@ -6,6 +6,7 @@ from donewell.documents.model import Document, Unit
 from donewell.flow.events import PlannedUnit
 from donewell.flow.stages import UnitStep
 from donewell.guard.policy import GuardPolicy
+from donewell.project.findings import digest
 from donewell.project.kinds import kind_of, language_of
 
 QA = PlannedUnit("QA", "Try it as a user would", "qa")
@@ -26,6 +27,7 @@ def line_up(plan: Document, change_type: str, tier: int, policy: GuardPolicy) ->
             _lanes(unit, policy),
             ends_phase=bool(after and unit.phase and after.phase != unit.phase),
             has_ui=any(_is_ui(path, policy) for path in _product(unit)),
+            digest=_digest(plan, unit),
         )
         for unit, after in zip(units, [*units[1:], None], strict=False)
     ]
@@ -38,6 +40,11 @@ def line_up(plan: Document, change_type: str, tier: int, policy: GuardPolicy) ->
         return [*own, qa]
     ux = PlannedUnit("UX", "Specify the interface", "ux")
     return [ux, *own, qa, PlannedUnit("Design", "Check the look", "design-check", has_ui=True)]
+
+
+def _digest(plan: Document, unit: Unit) -> str:
+    text = "\n".join(plan.text.split("\n")[unit.line - 1 : unit.end]).split()
+    return digest(text, [each.text for each in plan.criteria if each.id in unit.criteria])[:12]
 
 
 def has_lanes(policy: GuardPolicy) -> bool:

@@ -33,10 +33,13 @@ def prepare(repo: Repo, item: Item, snapshot: Snapshot) -> None:
     title = re.sub(r"^\w+(\(.*?\))?: ", "", plan.title) or item.started.ask
     if commits_units:
         _commit_documents(repo, item, snapshot, subject_line("docs", "plan", title))
+    units, tree = line_up(plan, change_type, item.tier, for_the_guard(repo, policy)), snapshot.tree
+    if item.build and item.build.unit in units:  # its step goes on, and has yet to answer for its edits
+        tree = take_files(repo, item.documents, source=tree, onto=item.build.handed)
     planned = events.Planned(
         plan=plan.path,
-        tree=snapshot.tree,
-        units=line_up(plan, change_type, item.tier, for_the_guard(repo, policy)),
+        tree=tree,
+        units=units,
         change_type=change_type,
         message=subject_line(change_type, "", title),
         branch=branch,

@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from donewell.flow import events
+from donewell.flow.build.approved_plan import is_on_its_branch
 from donewell.flow.build.captures import put_away_uncited
 from donewell.flow.build.joining import joining
 from donewell.flow.build.papers import papers_of
@@ -38,7 +39,7 @@ def save_unit(repo: Repo, item: Item) -> None:
     build = item.build
     assert build and build.unit
     message = _message(repo, item, build, build.unit)
-    may_commit = build.planned.commits_units and not build.withheld and _is_on_its_branch(repo, build)
+    may_commit = build.planned.commits_units and not build.withheld and is_on_its_branch(repo, build)
     refusal = _commit(repo, item, build.unit_start, build.handed, message) if may_commit else None
     if refusal:
         record(repo, item, events.Refused(refusal))
@@ -80,11 +81,6 @@ def _commit(repo: Repo, item: Item, before: str, after: str, message: str) -> st
     if item.committing and item.committing.tree == tree:
         bring_index_along(repo, item.committing.parent_tree, tree)
     return ""
-
-
-def _is_on_its_branch(repo: Repo, build: Build) -> bool:
-    """The plan's approval covers commits there, and nowhere else."""
-    return repo.git_or_none("symbolic-ref", "--quiet", "--short", "HEAD") == build.planned.branch
 
 
 def _message(repo: Repo, item: Item, build: Build, unit: events.PlannedUnit) -> str:

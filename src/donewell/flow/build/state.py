@@ -27,16 +27,23 @@ class Build:
         self.notices: list[str] = []  # for the person, at the go
         self.unit_start = base  # what the present unit's commit is measured from
         self.relapses = 0
-        self.planned = planned
-        self.follow(planned)
+        self.saved: dict[str, events.UnitFinished] = {}  # in order, and kept when a unit comes undone
+        self.has_begun = False
+        self._take_plan(planned)
+        self._begin_unit()
 
     def follow(self, planned: events.Planned) -> None:
-        """Also for a plan that the person reopened, and approved anew."""
+        """The person reopened the plan, and approved it anew. A unit that reads as it did keeps its step."""
+        before = self.unit
         self.finished -= self._checks_of_the_whole
+        self._take_plan(planned)
+        if not (before and before.digest and before == self.unit):
+            self._begin_unit()
+
+    def _take_plan(self, planned: events.Planned) -> None:
         self.planned, self.head, self.needs_survey = planned, planned.head, planned.needs_survey
         self.handed = planned.tree  # as the present step found it, so its tests are the frozen ones
         self.seen = planned.tree  # as the present attempt found it
-        self._begin_unit()
 
     @property
     def unit(self) -> events.PlannedUnit | None:
@@ -50,8 +57,8 @@ class Build:
     @property
     def trees(self) -> list[str]:
         """Those that git must not prune."""
-        withheld = (tree for unit in self.withheld for tree in (unit.before, unit.tree))
-        return [self.unit_start, self.handed, self.seen, *withheld]
+        units = (tree for unit in (*self.saved.values(), *self.withheld) for tree in (unit.before, unit.tree))
+        return [self.unit_start, self.handed, self.seen, *units]
 
     def step(self, tier: int) -> UnitStep | None:
         if not self.unit:
@@ -85,6 +92,8 @@ class Build:
                 self.is_merged = True
             case events.UnitFinished():
                 self.finished.add(event.unit)
+                self.saved.pop(event.unit, None)
+                self.saved[event.unit] = event
                 self.withheld += [event] if event.is_withheld else []
                 self.unit_start = self.handed = self.seen = event.tree
                 self.head = event.head
@@ -136,7 +145,7 @@ class Build:
         self.has_red_tests = False
 
     def _take_handover(self, handover: events.HandedOver) -> events.Asked | None:
-        step, self.is_merged = handover.step, False
+        step, self.is_merged, self.has_begun = handover.step, False, True
         self.handed = self.seen = handover.tree
         self.notices = list(dict.fromkeys([*self.notices, *handover.notices]))
         self.has_red_tests = handover.has_red_tests
@@ -160,6 +169,7 @@ class Build:
         self.finished = self.finished - of_the_plan - (self._checks_of_the_whole if undone else set())
         self.finished |= set(survey.done)
         self.head, self.needs_survey = survey.head, False
+        self.withheld = [*(self.saved[name] for name in survey.uncommitted), *self.withheld]
         self._let_join(survey.joins)
         if self.unit != before:
             self._begin_unit()

@@ -1,11 +1,11 @@
 """Finds out which units are done, when a plan is taken up or its branch has moved."""
 
-from donewell.documents.reading import read_document
 from donewell.flow import events
+from donewell.flow.build.approved_plan import read_plan, way_back
 from donewell.flow.build.joining import joining
 from donewell.flow.build.state import Build
 from donewell.flow.item import Item
-from donewell.flow.result import Result
+from donewell.flow.result import Result, not_yet
 from donewell.flow.units.commits import plan_start
 from donewell.flow.units.proving import verify_units
 from donewell.gate.verdict import Watcher
@@ -14,20 +14,24 @@ from donewell.project.committing import refuse_during_git_operation
 from donewell.project.findings import listing
 from donewell.project.repo import Repo
 from donewell.project.snapshot import Snapshot
-from donewell.project.trees import transplant
+from donewell.project.trees import lacking, transplant
 
 
 def survey(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher | None) -> Result:
     refuse_during_git_operation(repo)
     build = item.build
     assert build
-    plan = read_document(repo, build.planned.plan)
+    plan = read_plan(repo, build)
     trees = [item.base.tree, build.unit_start, build.handed]
     if upstream := _rebased_over(repo, build, snapshot):
         trees = [_shifted(repo, tree, *upstream) for tree in trees]
 
-    is_first = build.needs_survey and bool(item.started.plan) and not build.finished
-    units = [unit for unit in plan.live_units if is_first or unit.id in build.finished]
+    is_first = build.needs_survey and bool(item.started.plan) and not (build.finished or build.has_begun)
+    head = repo.tree_of(snapshot.head)
+    returned = {
+        n for n, unit in build.saved.items() if n not in build.finished and not _lacks(repo, head, unit)
+    }
+    units = [unit for unit in plan.live_units if is_first or unit.id in build.finished | returned]
     withheld = [finished.unit for finished in build.withheld]
     base = None if is_first else item.base_at(trees[0])
     proofs = verify_units(repo, plan, snapshot, base=base, units=units, withheld=withheld, watcher=watcher)
@@ -36,13 +40,33 @@ def survey(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher | None) 
         f"{name} is no longer done: {proofs[name].why}." for name in build.finished & proofs.keys() - {*done}
     ]
 
+    if undone and (way := way_back(repo, build)):
+        return not_yet(f"Finished units are missing here. {way}")
     if is_first and done:  # the gate and the review then see the units that were done before this item
         trees[0] = _shifted(repo, trees[0], snapshot.head, plan_start(repo, plan, snapshot))
-    if undone:
+    if undone or returned.intersection(done):
         trees[1:] = [_shifted(repo, tree, build.head, snapshot.head) for tree in trees[1:]]
     joins = joining(repo, item, done, trees[0], snapshot.tree) if build.needs_survey else None
-    surveyed = events.Surveyed(snapshot.head, done, "\n".join(sorted(undone)), joins)
-    return Result([events.BaseMoved(*trees), surveyed], f"Done so far: {listing(done, 20) or 'no unit'}.")
+    uncommitted = _taken_back(repo, build, done, head, snapshot.tree)
+    surveyed = events.Surveyed(snapshot.head, done, "\n".join(sorted(undone)), joins, uncommitted)
+    moved = events.BaseMoved(trees[0], unit_start=trees[1], handed=trees[2])
+    return Result([moved, surveyed], f"Done so far: {listing(done, 20) or 'no unit'}.")
+
+
+def _taken_back(repo: Repo, build: Build, done: list[str], head: str, tree: str) -> list[str]:
+    """After `git reset`, work is in the files and in no commit: the first such unit, and those after it."""
+    standing = {*done, *(unit.id for unit in build.planned.units if not unit.is_the_plans)}
+    committed = [
+        unit for name, unit in build.saved.items() if name in standing and unit not in build.withheld
+    ]
+    for position, unit in enumerate(committed):
+        if (missing := _lacks(repo, head, unit)) and missing - _lacks(repo, tree, unit):
+            return [each.unit for each in committed[position:]]
+    return []
+
+
+def _lacks(repo: Repo, tree: str, unit: events.UnitFinished) -> set[str]:
+    return lacking(repo, before=unit.before, after=unit.tree, tree=tree)[0]
 
 
 def _rebased_over(repo: Repo, build: Build, snapshot: Snapshot) -> tuple[str, str] | None:

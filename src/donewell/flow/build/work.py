@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec.structs import replace
 
 from donewell.documents.model import Unit
-from donewell.documents.reading import read_document
 from donewell.flow import events
+from donewell.flow.build.approved_plan import read_plan
 from donewell.flow.gating import item_request
 from donewell.flow.item import Item
 from donewell.flow.result import Result, refused
@@ -29,7 +29,7 @@ class Work:
         assert item.build and item.build.unit and item.unit_step
         self.repo, self.item, self.snapshot, self.watcher = repo, item, snapshot, watcher
         self.build, self.planned, self.step = item.build, item.build.unit, item.unit_step
-        self.plan = read_document(repo, self.build.planned.plan)
+        self.plan = read_plan(repo, self.build)
         self.change = Change(repo, self.build.handed, snapshot.tree, renames=False)
         self.reply = ""
 

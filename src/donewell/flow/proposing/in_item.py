@@ -107,7 +107,8 @@ def commit_and_publish(repo: Repo, item: Item, snapshot: Snapshot) -> bool:
         notes, url = notes + published.notes, published.url
     except DwError as error:
         notes, url = [*notes, f"It is not published: {error} `/dw:propose` tries again."], ""
-    record(repo, item, events.Committed(repo.git("rev-parse", "HEAD"), url, " ".join(notes)))
+    head, branch = repo.git("rev-parse", "HEAD"), proposal.destination.branch
+    record(repo, item, events.Committed(head, url, " ".join(notes), branch))
     return True
 
 
