@@ -260,6 +260,16 @@ def test_the_preview_follows_by_itself_after_a_refusal_too(project, remote):
     assert "abandoned" in project.dw_json("next")["brief"]
 
 
+@pytest.mark.parametrize("command", ["commit --allow-empty -m private", "switch -c elsewhere"])
+def test_a_work_item_publishes_only_the_commits_and_the_branch_that_it_showed(project, remote, command):
+    project.git("switch", "-qc", "topic")
+    at_the_go(project)
+    project.git(*command.split())
+    assert "needs a new go" in project.person("approve", "2", check=True).stdout
+    assert branches(remote) == ["main"]
+    assert "Pushed" in project.person("approve", "2", check=True).stdout
+
+
 def test_a_plain_go_pushes_nothing(project, remote):
     at_the_go(project)
     project.person("approve", check=True)

@@ -54,6 +54,7 @@ class Item:
         self.preview: events.Previewed | None = None
         self.go: events.Approved | None = None
         self.committing: events.Committing | None = None
+        self.is_go_under_way = False  # so the engine itself may have moved HEAD
 
     @property
     def is_open(self) -> bool:
@@ -158,7 +159,7 @@ class Item:
             case events.Answered(text):
                 self._take_answer(text)
             case events.Approved():
-                self.go = event
+                self.go, self.is_go_under_way = event, False
             case events.TierSet():
                 self._take_tier(event)
             case events.Reopened():
@@ -173,7 +174,7 @@ class Item:
             case events.Resumed():
                 self.paused = None
             case events.Committing():
-                self.committing = event
+                self.committing, self.is_go_under_way = event, True
             case events.Refused(reason):
                 self.failed_attempts, self.note = self.failed_attempts + 1, reason
             case events.Committed() | events.Finished() | events.Abandoned():
@@ -239,7 +240,7 @@ class Item:
         if self.build:
             self.build.take_answer(asked, text)
         self.rounds.take_answer(asked, text)
-        if (asked.topic, text) == ("whose", MINE) and self.thinking_since:
+        if (asked.topic, text) == ("whose", MINE) and self.thinking_since and self.stage != "change":
             self.thinking_since = asked.tree
         self.dialogue.append((asked.text, text))
         earlier = f"{self.note}\n\n" if self.unit_step and self.is_out_of_attempts else ""

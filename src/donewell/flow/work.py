@@ -113,10 +113,13 @@ def _check(
 
         return check_handover(repo, item, snapshot, watcher)
     if step in ("preview", "commit") and message in (None, item.message):
-        from donewell.flow.proposing.in_item import fault_of_a_fresh_gate, preview
+        from donewell.flow.proposing.in_item import fault_of_a_fresh_gate, has_moved_since_preview, preview
 
         if step == "preview":
             return preview(repo, item, snapshot)
+        if has_moved_since_preview(repo, item, snapshot):
+            note = "Nothing was pushed: the branch has changed since the last preview, so it needs a new go."
+            return Result([events.Reopened("go", note), *preview(repo, item, snapshot).events])
         fault = fault_of_a_fresh_gate(repo, item, snapshot, watcher)
         return (
             Result([events.Reopened("change", ""), events.Refused(fault)]) if fault else _CLEARED_TO_PUBLISH

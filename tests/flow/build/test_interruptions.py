@@ -94,3 +94,12 @@ def test_an_edited_plan_is_approved_anew_and_an_unchanged_unit_keeps_its_step(bo
     box.person("approve", check=True)
     now = box.dw_json("done")
     assert (now["unit"], now["step"]) == ("U1", step)
+
+
+def test_no_role_is_blamed_for_what_the_person_amends(box):
+    approved(box)
+    builds.build(box)
+    box.replace("calc.py", "a * 3", "3 * a").git("commit", "-qa", "--amend", "--no-edit")
+    assert box.dw_json("done")["dialog"]["options"][0] == "That is my own edit"
+    box.person("approve", check=True)
+    assert builds.red(box, "U2")["step"] == "green"

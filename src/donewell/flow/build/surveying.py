@@ -5,11 +5,13 @@ from donewell.flow.build.approved_plan import read_plan, way_back
 from donewell.flow.build.joining import joining
 from donewell.flow.build.state import Build
 from donewell.flow.item import Item
+from donewell.flow.lanes.policy import policy_here
 from donewell.flow.result import Result, not_yet
 from donewell.flow.units.commits import plan_start
 from donewell.flow.units.proving import verify_units
 from donewell.gate.verdict import Watcher
 from donewell.project.base import choose_base
+from donewell.project.change import Change
 from donewell.project.committing import refuse_during_git_operation
 from donewell.project.findings import listing
 from donewell.project.repo import Repo
@@ -50,7 +52,25 @@ def survey(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher | None) 
     uncommitted = _taken_back(repo, build, done, head, snapshot.tree)
     surveyed = events.Surveyed(snapshot.head, done, "\n".join(sorted(undone)), joins, uncommitted)
     moved = events.BaseMoved(trees[0], unit_start=trees[1], handed=trees[2])
-    return Result([moved, surveyed], f"Done so far: {listing(done, 20) or 'no unit'}.")
+    asked = [] if undone else _about_commits_by_hand(repo, item, trees[2], snapshot)
+    return Result([moved, surveyed, *asked], f"Done so far: {listing(done, 20) or 'no unit'}.")
+
+
+def _about_commits_by_hand(repo: Repo, item: Item, handed: str, snapshot: Snapshot) -> list[events.Asked]:
+    """The next role would be blamed for a commit outside its lane, and told to undo it."""
+    assert item.build
+    if not item.roles or item.build.needs_survey:
+        return []
+    edited = set(Change(repo, handed, snapshot.tree, renames=False).paths) - set(item.documents)
+    committed = Change(repo, repo.tree_of(item.build.head), repo.tree_of(snapshot.head), renames=False).paths
+    policy = policy_here(repo)
+    paths = [
+        path
+        for path in sorted(edited.intersection(committed))
+        if not any(policy.lets_write(role, path) for role in item.roles)
+    ]
+    question = f"A new commit changes {listing(paths, 10)}, which this step may not. Did you make it?"
+    return [events.Asked(question, "whose", paths=paths)] if paths else []
 
 
 def _taken_back(repo: Repo, build: Build, done: list[str], head: str, tree: str) -> list[str]:

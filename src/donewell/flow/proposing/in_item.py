@@ -76,6 +76,16 @@ def _act(repo: Repo, proposal: Proposal, snapshot: Snapshot) -> str:
     return "".join(parts)
 
 
+def has_moved_since_preview(repo: Repo, item: Item, snapshot: Snapshot) -> bool:
+    """The same files may sit on other commits, or on another branch, than the person was shown."""
+    proposal = _approved(repo, item)
+    assert proposal.destination
+    branch = proposal.destination.branch
+    if snapshot.branch != branch and repo.resolve(f"refs/heads/{branch}"):
+        return True
+    return snapshot.head != proposal.head and not item.is_go_under_way
+
+
 def fault_of_a_fresh_gate(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher | None) -> str:
     """On exactly what will be pushed, from where the request will be measured, and with no receipts."""
     proposal = _approved(repo, item)
