@@ -135,7 +135,9 @@ def written_too_early(repo: Repo, item: Item, snapshot: Snapshot) -> list[str]:
     assert item.stage
     changed = Change(repo, item.base.tree, snapshot.tree).paths
     since = set(Change(repo, item.thinking_since or item.base.tree, snapshot.tree).paths)
-    return [path for path in changed if path in since and not path.startswith(tuple(WRITABLE[item.stage]))]
+    # A later stage keeps its documents while an earlier one is reopened.
+    writable = tuple(folder for stage in (item.stage, *item.scaffolds) for folder in WRITABLE[stage])
+    return [path for path in changed if path in since and not path.startswith(writable)]
 
 
 def _documents(repo: Repo, item: Item, *, unapproved: bool) -> list[Document]:

@@ -47,8 +47,8 @@ def start(
             raise still_open(item)
         started, snapshot = opening(repo, ask, folder, tier, only)
         started = replace(started, output=output, ticket=ticket, title=title)
-        if not only and started.tier < 2 and snapshot.uncommitted:
-            started = _with_abandoned_work(repo, started, snapshot)
+        if not only and started.tier < 2:
+            started = with_abandoned_work(repo, started, snapshot)
         if only or started.tier >= 2:
             from donewell.flow.inheriting import with_what_is_known
 
@@ -64,12 +64,18 @@ def start(
     return next_step(repo, item)
 
 
-def _with_abandoned_work(repo: Repo, started: events.Started, snapshot: Snapshot) -> events.Started:
-    """What the last try at this very ask left behind is the agent's work, if nobody has touched it since."""
-    last = current_item(repo)
-    if not (last and isinstance(last.ending, events.Abandoned) and last.started.ask == started.ask):
+def with_abandoned_work(repo: Repo, started: events.Started, snapshot: Snapshot) -> events.Started:
+    """What the last try at this ask or plan left uncommitted is the agent's, if it is untouched since."""
+    last = current_item(repo) if snapshot.uncommitted else None
+    if not (last and isinstance(last.ending, events.Abandoned)):
         return started
-    before, left = last.base.tree, last.ending.work or last.ending.tree
+    build, left = last.build, last.ending.work or last.ending.tree
+    if build and build.planned.plan == started.plan:
+        before = build.withheld[0].before if build.withheld else build.unit_start
+    elif not build and not started.plan and last.started.ask == started.ask:
+        before = last.base.tree
+    else:
+        return started
     if not all(repo.resolve(f"{tree}^{{tree}}") for tree in (before, left)):
         return started  # git has pruned them
     from donewell.project.change import Change

@@ -103,3 +103,15 @@ def test_no_role_is_blamed_for_what_the_person_amends(box):
     assert box.dw_json("done")["dialog"]["options"][0] == "That is my own edit"
     box.person("approve", check=True)
     assert builds.red(box, "U2")["step"] == "green"
+
+
+def test_a_plan_that_is_executed_again_commits_what_its_abandoned_item_left(box):
+    approved(box, SOLO)
+    alone(box, "U1")
+    append(append(box, "tests/test_calc.py", spec_of("U2")), "calc.py", code_of("U2")).person("abandon")
+    box.dw("execute", check=True)
+    assert box.dw_json("done")["step"] == "change"
+    box.dw("done")
+    review(box)
+    box.person("approve", check=True)
+    assert box.git("status", "--short") == ""

@@ -13,7 +13,7 @@ from donewell.flow import events
 from donewell.flow.drafting import listed
 from donewell.flow.items import create_item, one_at_a_time, open_item
 from donewell.flow.parallel.numbering import Numbers
-from donewell.flow.starting import opening, still_open
+from donewell.flow.starting import opening, still_open, with_abandoned_work
 from donewell.flow.steps import Step, next_step
 from donewell.flow.units.plans import approvals, latest_plan, named_plan
 from donewell.flow.work import enter_stage
@@ -46,11 +46,12 @@ def execute(repo: Repo, path: str | None, folder: str) -> Step:
         if approvals(repo).get(stem(plan.path)) == plan.digest:
             history.append(events.DraftApproved("plan", "", "earlier"))
         reasons = started.reasons if started.tier > tier else ["the plan's level of detail"]
+        started = with_abandoned_work(repo, replace(started, plan=plan.path), snapshot)
         base = replace(started.base, tree=_without(repo, started, list(documents)))
         name = Numbers(repo).adoptable(plan.field("item"))
         item = create_item(
             repo,
-            replace(started, plan=plan.path, title=plan.title[:100], reasons=reasons, base=base),
+            replace(started, title=plan.title[:100], reasons=reasons, base=base),
             history,
             name,
         )

@@ -1,4 +1,4 @@
-"""What people do with git in the middle of a work item."""
+"""What people do, mostly with git, in the middle of a work item."""
 
 import pytest
 
@@ -7,6 +7,7 @@ from donewell.flow.items import open_item
 from donewell.flow.starting import start
 from donewell.project.change import Change
 from donewell.project.snapshot import take_snapshot
+from support.drafts import fill_in
 from support.projects import append, break_add, calculator, fire, fix_halve
 from support.repos import Sandbox
 
@@ -169,3 +170,14 @@ def test_an_edit_during_the_thinking_is_claimed_or_undone_by_the_person(project,
     person.approve(project.repo, "terminal", [], option)
     assert "changed before" not in work.done(project.repo).step.brief
     assert ("a - b" in project.read("calc.py")) == is_kept
+
+
+def test_the_plan_stays_while_its_design_is_reopened(project):
+    start(project.repo, ASK, tier=2)
+    work.ask(project.repo, "Which division?")
+    person.answer(project.repo, "terminal", "True division")
+    work.done(project.repo)
+    fill_in(project)
+    person.approve(project.repo, "terminal", [])
+    person.reopen(project.repo, "brainstorm")
+    assert work.done(project.repo).step.step == "design"
