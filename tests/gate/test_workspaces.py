@@ -78,3 +78,18 @@ def test_a_test_file_that_needs_a_missing_build_proves_nothing(box):
     box.write({"build/made": "", "tests/test_built.py": needs_build}).replace("calc.py", "a // 2", "a / 2")
     report = box.commit(message="fix: halve odd numbers").dw_json("gate")
     assert (rules(report), row(report, "red")["summary"]) == (["incomplete/red"], "1 not run")
+
+
+def test_a_fix_may_be_proven_by_a_test_in_the_project_that_needs_it(box):
+    config = '[commands]\ntest = "PYTHONPATH=../lib pytest"\n'
+    files = {
+        ".gitignore": "__pycache__/\n",
+        "lib/.dev-workflows.toml": config,
+        "lib/calc.py": "def halve(a):\n    return a // 2\n",
+        "lib/test_calc.py": "import calc\n\n\ndef test_name():\n    assert calc.halve\n",
+        "app/.dev-workflows.toml": f'needs = ["../lib"]\n{config}',
+    }
+    configure(box).commit(files).git("switch", "-c", "topic")
+    box.write({"app/test_app.py": "import calc\n\n\ndef test_odd():\n    assert calc.halve(3) == 1.5\n"})
+    report = box.replace("lib/calc.py", "//", "/").commit(message="fix: halve odd numbers").dw_json("gate")
+    assert (report["findings"], row(report, "coverage")["summary"]) == ([], "1 of 1 changed line")

@@ -38,21 +38,26 @@ class Written:
             edit.file: {line.number for line in edit.added}
             - inline_test_lines(edit.file.language, edit.file.new_text)
             for edit in edits_in(self.case.change)
-            if edit.is_source and edit.file.language in GRAMMARS and self.suites_for([edit.file])
+            if edit.is_source and edit.file.language in GRAMMARS
+            if any(self._is_home_of(edit.file, suite) for suite in self.case.suites)
             if not _SELDOM_TESTED.search(edit.file.path)
         }
 
     def suites_for(self, files: list[ChangedFile]) -> list[Suite]:
-        """A suite of Python tests says nothing about a script that only a browser runs."""
+        """Their own projects' suites, and others with new tests: a library may be tested through its user."""
         return [
             suite
             for suite in self.case.suites
-            if any(
-                contains(suite.check.folder, file.path)
-                and _family(file.path) in self._families[suite.check.label]
-                for file in files
-            )
+            if any(self._is_home_of(file, suite) for file in files)
+            or (any(self._can_test(file, suite) for file in files) and self.results_in(suite))
         ]
+
+    def _is_home_of(self, file: ChangedFile, suite: Suite) -> bool:
+        return contains(suite.check.folder, file.path) and self._can_test(file, suite)
+
+    def _can_test(self, file: ChangedFile, suite: Suite) -> bool:
+        """A suite of Python tests says nothing about a script that only a browser runs."""
+        return _family(file.path) in self._families[suite.check.label]
 
     @cached_property
     def tests(self) -> list[Test]:
