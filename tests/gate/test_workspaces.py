@@ -67,16 +67,12 @@ def test_pnpm_is_told_not_to_install_before_a_script(box):
     assert box.dw_json("gate")["findings"] == []
 
 
-def test_a_test_file_that_needs_a_missing_build_proves_nothing(box):
-    needs_build = (
-        "import calc\n\nopen('build/made').close()\n\n\ndef test_even():\n    assert calc.halve(4) == 2\n"
-    )
-    calculator(
-        box, files={".gitignore": "__pycache__/\nbuild/\n"}, test="pytest --continue-on-collection-errors"
-    )
-    box.git("switch", "-c", "topic")
-    box.write({"build/made": "", "tests/test_built.py": needs_build}).replace("calc.py", "a // 2", "a / 2")
-    report = box.commit(message="fix: halve odd numbers").dw_json("gate")
+def test_a_test_file_that_needs_a_missing_build_proves_and_misses_nothing(box):
+    test = "import size\n\nopen('build/made').close()\n\n\ndef test_size():\n    assert size.size()\n"
+    files = {".gitignore": "__pycache__/\nbuild/\n", "size.py": "def size():\n    return 1\n"}
+    calculator(box, files=files, test="pytest --continue-on-collection-errors").git("switch", "-c", "topic")
+    box.write({"build/made": "", "tests/test_size.py": test}).replace("size.py", "1", "2")
+    report = box.commit(message="fix: the size").dw_json("gate")
     assert (rules(report), row(report, "red")["summary"]) == (["incomplete/red"], "1 not run")
 
 
