@@ -35,6 +35,16 @@ def test_declared_variables_and_ignored_files_are_inputs(box, runs):
     assert runs(box, env={"MODE": "1"}) == 4
 
 
+def test_a_failure_is_tried_again_after_a_build(box):
+    configure(box, test="! test -e app.txt || cmp app.txt dist/app.txt").commit({".gitignore": "dist/\n"})
+    box.write({"app.txt": "new", "dist/app.txt": "old"})
+    assert box.dw_json("gate")["verdict"] == "fail"
+    again = box.dw_json("gate")
+    assert (again["verdict"], again["checks"][0]["cached"]) == ("fail", True)
+    assert box.write({"dist/app.txt": "new"}).dw_json("gate")["verdict"] == "pass"
+    assert box.dw_json("gate")["verdict"] == "pass"
+
+
 def test_tools_and_dependencies_are_inputs(box, runs):
     files = {".venv/pyvenv.cfg": "", ".venv/bin/tool": f"#!/bin/sh\n{runs.command}\n"}
     calculator(box, files={".gitignore": ".venv/\n"}, test="tool").write(files)

@@ -49,13 +49,25 @@ def last_report(repo: Repo) -> Report | None:
     return store.load(repo.local_state("last-gate.json"), Report)
 
 
+def _may_be_mended(subject: Subject) -> bool:
+    """Whether this very tree failed, and was built since. Checks write builds too, so receipts omit them."""
+    last = last_report(subject.repo)
+    if not last or (last.tree, last.verdict) != (subject.identity, "fail"):
+        return False
+    from donewell.gate.scratch import was_built_since
+
+    return was_built_since(subject.repo, os.path.getmtime(subject.repo.local_state("last-gate.json")))
+
+
 class _Gate:
     def __init__(self, subject: Subject, watcher: Watcher, deadline: float, cancel: threading.Event) -> None:
         self.subject = subject
         self.request = subject.request
         self.watcher = watcher
         self.deadline = deadline
-        self.receipts = Receipts(subject.repo, reuse=self.request.reuse_receipts)
+        self.receipts = Receipts(
+            subject.repo, reuse=self.request.reuse_receipts and not _may_be_mended(subject)
+        )
         self.waivers = Waivers(subject)
         self.cancel = cancel
         self.judgements: dict[str, Judgement] = {}

@@ -9,6 +9,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
 
 from donewell.gate.built import builds_that_hold, is_built
@@ -21,6 +22,7 @@ from donewell.project.snapshot import BYPRODUCTS
 
 _UNUSED_SECONDS = 7 * 86_400
 _COPIED_BYTES = 50_000_000  # ignored files past this are linked instead
+_MOST_BUILT_FILES = 5_000  # that are looked at
 _WARM_CACHES = ("__pycache__", ".mypy_cache", ".ruff_cache", "/target", ".tox")
 _TOOL_STATE = {".next", ".nuxt", ".output", ".turbo", ".cache", ".nox", ".claude", ".idea", WORKPLACES}
 _COMPILER_STATE = (".pyc", ".tsbuildinfo")  # the latter would make tsc skip files that it has yet to write
@@ -61,6 +63,14 @@ def scratch_variables(repo: Repo, scratch: Repo, folder: str) -> dict[str, str]:
 def lacks_build_output(repo: Repo) -> bool:
     """Does the working tree have built files, which a scratch tree may go without?"""
     return any(is_built(repo, name) for name in ignored_paths(repo))
+
+
+def was_built_since(repo: Repo, moment: float) -> bool:
+    builds = (Path(repo.root, name) for name in ignored_paths(repo) if is_built(repo, name))
+    files = (path for build in builds for path in chain([build], build.rglob("*")))
+    with suppress(OSError):  # a build is under way
+        return any(path.lstat().st_ctime > moment for path in islice(files, _MOST_BUILT_FILES))
+    return True
 
 
 def drop_bytecode(root: str, paths: list[str]) -> None:
