@@ -47,10 +47,12 @@ def test_a_pull_brings_nobody_elses_work_into_the_change(project):
     theirs = teammate(project)
     start(project.repo, ASK)
     fix_halve(project)
-    theirs.replace("calc.py", "a * 2", "2 * a").commit({"auth.py": "PASSWORD = input()\n"}).git("push", "-q")
+    theirs.replace("calc.py", "a * 2", "2 * a").commit({"auth.py": "PASSWORD = input()\n"}, "Their style")
+    theirs.git("push", "-q")
     project.git("pull", "-q", "--rebase", "--autostash")
     step = work.done(project.repo, "fix: halve").step
     assert (step.step, step.tier, changed(project)) == ("go", 1, ONLY_THE_FIX)
+    assert "Their style" not in step.brief
 
 
 def test_the_stop_hook_does_not_blame_the_agent_for_a_pull(project):

@@ -224,7 +224,8 @@ class BaseMoved(Event, frozen=True, tag="base-moved"):
     tree: str
     unit_start: str | None = None
     handed: str | None = None
-    head: str | None = None  # the commit that the base has followed
+    head: str | None = None  # as far as the base has followed it
+    commit: str | None = None  # up to which history is not the item's
     files: list[str] = []  # of the change, until then
 
 

@@ -21,9 +21,13 @@ def follow_head(repo: Repo, item: Item, snapshot: Snapshot) -> None:
     skipped, unclear = lacking(repo, before=before, after=after, tree=snapshot.tree)
     if repo.git_or_none("merge-base", item.head, snapshot.head) == snapshot.head:
         skipped |= unclear
-    skipped |= _files_in(repo, _own_commits(repo, item, snapshot))
+    own = _own_commits(repo, item, snapshot)
+    skipped |= _files_in(repo, own)
     tree, _ = transplant(repo, before=before, after=after, onto=item.base.tree, skip=skipped)
-    record(repo, item, events.BaseMoved(tree, head=snapshot.head))
+    has_commits = own or item.head != item.base.commit
+    record(
+        repo, item, events.BaseMoved(tree, head=snapshot.head, commit=None if has_commits else snapshot.head)
+    )
 
 
 def _own_commits(repo: Repo, item: Item, snapshot: Snapshot) -> set[str]:

@@ -165,7 +165,8 @@ class Item:
             case events.Reopened():
                 self._reopen(event)
             case events.BaseMoved(tree):
-                self.base, self.head = replace(self.base, tree=tree), event.head or self.head
+                self.base = replace(self.base, tree=tree, commit=event.commit or self.base.commit)
+                self.head = event.head or self.head
                 self.files.update(event.files)
             case events.Stashed(commit):
                 self.stashes[commit] = event

@@ -80,10 +80,11 @@ def test_a_rebase_brings_nobody_elses_work_into_the_change(box):
     approved(box, SOLO)
     alone(box, "U1")
     box.git("switch", "-q", "main")
-    box.commit({"other.py": "A = 1\n"}).git("rebase", "-q", "main", "feat/001-more-sums")
+    box.commit({"other.py": "A = 1\n"}, "Their style").git("rebase", "-q", "main", "feat/001-more-sums")
     assert (box.dw_json("next")["step"], box.dw_json("done")["unit"]) == ("survey", "U2")
     alone(box, "U2")
-    assert box.dw_json("done")["gate"]["files"] == 3
+    gate = box.dw_json("done")["gate"]
+    assert (gate["files"], "Their style" in str(gate["findings"])) == (3, False)
 
 
 def test_blocking_findings_are_fixed_and_a_repeat_goes_to_the_person(box):

@@ -8,14 +8,13 @@ from donewell.flow import events
 from donewell.flow.answers import topic_of
 from donewell.flow.build import report as reports
 from donewell.flow.build import tdd, team
-from donewell.flow.build.work import Work
+from donewell.flow.build.work import Work, frozen_in
 from donewell.flow.build.workplaces import close_workplaces, merge_workplaces
 from donewell.flow.item import Item
 from donewell.flow.lanes.policy import policy_here
 from donewell.flow.result import Result, not_yet
 from donewell.flow.stages import NOTES, UnitStep
 from donewell.flow.units.plans import approvals
-from donewell.gate.proofs.replay.tree import runner_settings, tests_of_base
 from donewell.gate.syntax import with_tests_of
 from donewell.gate.verdict import Watcher
 from donewell.guard.sensitive import is_regenerable
@@ -101,9 +100,7 @@ def _about_the_roles(work: Work) -> Result | None:
 
 def _trespass(work: Work, unexplained: list[str]) -> str:
     policy, excused = policy_here(work.repo), {*unexplained, *work.build.accepted_paths}
-    if work.step in ("green", "refactor", "repair") and (
-        frozen := sorted({*tests_of_base(work.change), *runner_settings(work.change)})
-    ):
+    if frozen := frozen_in(work.change, work.step):
         said = f"The tests and their runner's settings are frozen, and {listing(frozen)} changed."
         return f"{said} If a test is wrong, say so under OPEN QUESTIONS. {_put_back(frozen)}"
     outside = [

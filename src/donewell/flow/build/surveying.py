@@ -4,6 +4,7 @@ from donewell.flow import events
 from donewell.flow.build.approved_plan import read_plan, way_back
 from donewell.flow.build.joining import joining
 from donewell.flow.build.state import Build
+from donewell.flow.build.work import frozen_in
 from donewell.flow.item import Item
 from donewell.flow.lanes.policy import policy_here
 from donewell.flow.result import Result, not_yet
@@ -51,7 +52,9 @@ def survey(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher | None) 
     joins = joining(repo, item, done, trees[0], snapshot.tree) if build.needs_survey else None
     uncommitted = _taken_back(repo, build, done, head, snapshot.tree)
     surveyed = events.Surveyed(snapshot.head, done, "\n".join(sorted(undone)), joins, uncommitted)
-    moved = events.BaseMoved(trees[0], unit_start=trees[1], handed=trees[2])
+    moved = events.BaseMoved(
+        trees[0], unit_start=trees[1], handed=trees[2], commit=upstream[1] if upstream else None
+    )
     asked = [] if undone else _about_commits_by_hand(repo, item, trees[2], snapshot)
     return Result([moved, surveyed, *asked], f"Done so far: {listing(done, 20) or 'no unit'}.")
 
@@ -61,7 +64,8 @@ def _about_commits_by_hand(repo: Repo, item: Item, handed: str, snapshot: Snapsh
     assert item.build
     if not item.roles or item.build.needs_survey:
         return []
-    edited = set(Change(repo, handed, snapshot.tree, renames=False).paths) - set(item.documents)
+    change = Change(repo, handed, snapshot.tree, renames=False)
+    edited = set(change.paths) - {*item.documents, *frozen_in(change, item.unit_step)}  # those stay refused
     committed = Change(repo, repo.tree_of(item.build.head), repo.tree_of(snapshot.head), renames=False).paths
     policy = policy_here(repo)
     paths = [

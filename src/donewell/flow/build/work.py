@@ -14,7 +14,7 @@ from donewell.flow.item import Item
 from donewell.flow.result import Result, refused
 from donewell.flow.units.proving import Prover, open_prover
 from donewell.gate.engine import run_gate
-from donewell.gate.proofs.replay.tree import runner_settings
+from donewell.gate.proofs.replay.tree import runner_settings, tests_of_base
 from donewell.gate.subject import Request
 from donewell.gate.verdict import Report, Watcher
 from donewell.gate.wording import describe_findings
@@ -67,6 +67,12 @@ class Work:
 
 def blocks_in(report: Report, counts: Callable[[Finding], bool] = bool) -> str:
     return _described(report, [found for found in report.blocking if counts(found)])
+
+
+def frozen_in(change: Change, step: str | None) -> list[str]:
+    """The changed files that hold the implementer to account."""
+    is_frozen = step in ("green", "refactor", "repair")
+    return sorted({*tests_of_base(change), *runner_settings(change)}) if is_frozen else []
 
 
 def replay_frozen(repo: Repo, item: Item, snapshot: Snapshot, watcher: Watcher | None) -> tuple[str, str]:
