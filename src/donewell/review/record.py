@@ -77,6 +77,16 @@ def record_review(
     journal.append(_path(repo), Reviewed(base_tree, tree, heard, merged.findings, relayed, fixed))
 
 
+def to_judge_again(standing: Standing, fixes: Change) -> list[Remark]:
+    """What a round that reads only the fixes is shown: all that blocks, and all that it could close."""
+    open_ids = {remark.id for remark in standing.open_blocking}
+    return [
+        remark
+        for remark in standing.remarks
+        if remark.id in open_ids or (not remark.is_blocking and _is_reached(remark, fixes.paths))
+    ]
+
+
 def settle(repo: Repo, remark_ids: list[str], how: str) -> None:
     """Whoever calls this has established that a person accepts these remarks."""
     journal.append(_path(repo), Settled(list(remark_ids), how))

@@ -10,7 +10,7 @@ from donewell.review.selection import Choice
 
 _MOST_REMARKS = 12
 _MOST_CHARACTERS = 450
-_MOST_OF_A_BLOCKER = 1_200  # whoever fixes it needs its remedy, which comes last
+_MOST_OF_A_BLOCKER = 1_200
 _MOST_OF_AN_ECHO = 150
 _MOST_STRAYS = 10
 
@@ -19,7 +19,7 @@ def describe_remarks(remarks: list[Remark]) -> str:
     """A line for each, and at most a dozen."""
     rows = [
         f"- {remark.severity} {remark.anchor} [{remark.id}] "
-        + _one_line(remark.text, _MOST_OF_A_BLOCKER if remark.is_blocking else _MOST_CHARACTERS)
+        + _with_its_remedy(remark.text, _MOST_OF_A_BLOCKER if remark.is_blocking else _MOST_CHARACTERS)
         + "".join(
             f" Also, from {who}: {_one_line(text, _MOST_OF_AN_ECHO)}" for text, who in _others(remark).items()
         )
@@ -89,6 +89,14 @@ def _others(remark: Remark) -> dict[str, str]:
 def _facts(remark: Remark) -> str:
     outside = "; outside the diff" if remark.off_diff else ""
     return f"[{remark.id}] (confidence {remark.confidence}; {', '.join(remark.reviewers)}{outside})"
+
+
+def _with_its_remedy(text: str, most: int) -> str:
+    """A finding ends in its fix, so it is the middle that gives way."""
+    if len(line := " ".join(text.split())) <= most:
+        return line
+    end = line[-most // 3 :].partition(" ")[2]
+    return f"{shortened(line, most - len(end) - 1)} {end}"
 
 
 def _one_line(text: str, most: int = _MOST_CHARACTERS) -> str:

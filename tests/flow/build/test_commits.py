@@ -162,3 +162,15 @@ def test_the_persons_own_specialist_joins_the_review_as_a_lens(box):
         box, "## Low\n- `calc.py:14` (confidence: 100) No hints.\n- `calc.py:14` (confidence: 75) No doc."
     )
     assert (go["step"], "No hints" in go["brief"], "No doc" in go["brief"]) == ("go", True, True)
+
+
+def test_a_lesser_finding_is_closed_only_by_a_round_that_was_shown_it(box):
+    approved(box, SOLO[: SOLO.index("    ### U2")])
+    alone(box, "U1")
+    box.dw("done", check=True)
+    long = f"Floats drift. {'It shows in many ways. ' * 40}Round the product."
+    go = review(box, f"## Medium\n- `calc.py:14` (confidence: 100) {long}")
+    assert "Floats drift." in go["brief"] and "Round the product." in go["brief"] and long not in go["brief"]
+    assert box.replace("calc.py", "a * 3", "3 * a").dw_json("done")["step"] == "review"
+    box.dw("brief", check=True)
+    assert "Floats drift." in box.read(".git/donewell/review/brief.md")

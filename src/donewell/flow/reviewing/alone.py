@@ -192,7 +192,7 @@ def _round_before(repo: Repo, given: str, scope: Scope) -> Sitting | None:
 
 
 def _second_round(repo: Repo, before: Sitting, snapshot: Snapshot) -> tuple[Scope, list[Remark]]:
-    from donewell.review.record import standing_review
+    from donewell.review.record import standing_review, to_judge_again
 
     assert before.scope and before.merged
     since = before.scope.tree if before.scope.is_whole else before.before_fixes or before.found_tree
@@ -200,9 +200,9 @@ def _second_round(repo: Repo, before: Sitting, snapshot: Snapshot) -> tuple[Scop
     label = "what has changed since the last round (`dw review branch` reads all of it again)"
     scope = replace(before.scope, label=label, base=base, tree=snapshot.tree, request=None)
     standing = standing_review(repo, before.scope.tree) if before.scope.is_whole else None
-    blocking = standing.open_blocking if standing else before.merged.blocking
+    still_open = to_judge_again(standing, scope.change(repo)) if standing else before.merged.blocking
     fixed = [r for r in (*before.merged.findings, *before.merged.suppressed) if r.id in before.accepted]
-    return scope, list({remark.id: remark for remark in (*blocking, *fixed)}.values())
+    return scope, list({remark.id: remark for remark in (*still_open, *fixed)}.values())
 
 
 def _recalled(choice: Choice, earlier: list[Remark]) -> Choice:

@@ -16,7 +16,7 @@ from donewell.review.anchors import Anchors, CodeAnchors, PlanAnchors
 from donewell.review.briefing import write_brief, write_own_lens, write_plan_brief
 from donewell.review.discovery import discovered_reviewers
 from donewell.review.merging import merge
-from donewell.review.record import record_review, standing_review
+from donewell.review.record import record_review, standing_review, to_judge_again
 from donewell.review.remarks import Remark
 from donewell.review.selection import choose_reviewers
 from donewell.review.wording import describe_remarks
@@ -44,7 +44,7 @@ def reviewers_brief(repo: Repo, item: Item) -> str:
         return render("role-review", {"path": path, "own": ""})
     assert item.gated
     report, last = item_report(repo, item), item.rounds.last
-    standing = standing_review(repo, last.tree) if last and item.rounds.open else None
+    standing = standing_review(repo, last.tree) if last else None
     change = Change(repo, _read_from(item), _git_tree(item.gated.tree))
     plan = f"\n\nIts plan is {item.build.planned.plan}." if item.build else ""
     since = "\n\nThe diff holds only the edits since the last review." if last else ""
@@ -52,7 +52,7 @@ def reviewers_brief(repo: Repo, item: Item) -> str:
         change,
         about=f"The ask was: {item.started.ask}{plan}{since}",
         gate=report.findings if report else None,
-        earlier=standing.open_blocking if standing else [],
+        earlier=to_judge_again(standing, change) if standing else [],
         left_out=item.documents,
     )
     # Nobody confirmed the person's own reviewers, so they serve as lenses and get only this role's tools.
