@@ -2,9 +2,12 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from donewell.gate.scratch import scratch_tree
+from donewell.project.snapshot import take_snapshot
 from support.projects import LINT, break_add, calculator, configure, levels, rules
 from support.repos import Sandbox
 
@@ -174,3 +177,14 @@ def test_the_request_file_alone_waives_nothing(box):
     assert box.dw_json("gate")["verdict"] == "fail"
     in_ci = box.dw_json("gate", "--ci")
     assert (in_ci["verdict"], "waiver/requested" in rules(in_ci)) == ("fail", True)
+
+
+def test_in_a_sparse_clone_a_scratch_tree_has_what_the_working_tree_has(box):
+    box.commit({"app/a.py": "", "far/b.py": ""}).git("sparse-checkout", "set", "--sparse-index", "app")
+    for text in ("one", "two"):
+        tree = take_snapshot(box.write({"lib/new.py": text}).repo).tree
+        with scratch_tree(box.repo, tree, "test") as scratch:
+            found = {path.name: path.read_text() for path in Path(scratch.root).glob("*/*.py")}
+        assert found == {"a.py": "", "new.py": text}
+    with scratch_tree(box.repo, box.repo.tree_of("HEAD"), "test") as scratch:
+        assert not Path(scratch.root, "lib/new.py").exists()

@@ -25,6 +25,7 @@ _COPIED_BYTES = 50_000_000  # ignored files past this are linked instead
 _MOST_BUILT_FILES = 5_000  # that are looked at
 _WARM_CACHES = ("__pycache__", ".mypy_cache", ".ruff_cache", "/target", ".tox")
 _TOOL_STATE = {".next", ".nuxt", ".output", ".turbo", ".cache", ".nox", ".claude", ".idea", WORKPLACES}
+_PLAIN_GIT = ("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "core.hooksPath=/dev/null")
 _COMPILER_STATE = (".pyc", ".tsbuildinfo")  # the latter would make tsc skip files that it has yet to write
 
 
@@ -107,11 +108,13 @@ def _lay_out(repo: Repo, tree: str, root: Path, from_git_alone: bool = False) ->
     changing = [] if is_new else scratch.git_list("diff-index", "--cached", "--name-only", "-z", tree, "--")
     scratch.git("clean", "-ffdxq", *(f"--exclude={name}" for name in _WARM_CACHES))
     # Through the real repository, whose settings for line ends and large files then apply.
+    there = [*_PLAIN_GIT, f"--work-tree={root}"]
     repo.git(
-        *("-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "core.hooksPath=/dev/null"),
-        *(f"--work-tree={root}", "read-tree", "--reset", "-u", "--no-recurse-submodules", tree),
-        index=str(git_dir / "index"),
+        *there, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree, index=str(git_dir / "index")
     )
+    if names := _present_beyond_the_sparse_set(repo, scratch):
+        write = ("checkout-index", "--force", "--ignore-skip-worktree-bits", "-z", "--stdin")
+        repo.git(*there, *write, stdin=os.fsencode("\0".join(names) + "\0"), index=str(git_dir / "index"))
     (git_dir / "HEAD").write_text(
         scratch.git(*ENGINE_IDENTITY, "commit-tree", "--no-gpg-sign", "-m", "scratch", tree)
     )
@@ -123,6 +126,14 @@ def _lay_out(repo: Repo, tree: str, root: Path, from_git_alone: bool = False) ->
             _lay_out_submodule(repo, root, path, commit=fields.split(" ")[2])
     bring_ignored(repo, root, tree)
     return scratch
+
+
+def _present_beyond_the_sparse_set(repo: Repo, scratch: Repo) -> list[str]:
+    """A scratch tree is as sparse as the working tree, in which a change may have written other files."""
+    if not os.path.exists(os.path.join(repo.git_dir, "info", "sparse-checkout")):
+        return []
+    left_out = (row[2:] for row in scratch.git_list("ls-files", "-t", "-z") if row.startswith("S "))
+    return [name for name in left_out if os.path.lexists(os.path.join(repo.root, name))]
 
 
 def _lay_out_submodule(repo: Repo, root: Path, path: str, commit: str) -> None:
