@@ -19,7 +19,7 @@ MANY = [f"shop/part{number}.py" for number in range(20_000)]
 @pytest.mark.parametrize("more", ["", " ".join(f"word{number}" for number in range(20))])
 def test_files_and_their_tests_are_found_by_name(box, others, more):
     assert facts_about(box.repo, FILES + others, f"Cancel an order {more}").split("\n") == [
-        "Files that may be affected: shop/orders.py",
+        "A guess from a word search: shop/orders.py",
         "Their tests: tests/test_order.py, web/Order.spec.ts",
     ]
 

@@ -330,7 +330,7 @@ def test_a_plans_request_takes_the_written_subject_and_dates_the_audits_gap(box,
     builds.hand_over(box, "reviewer", builds.verdicts("U1", "PARTIAL"))
     box.dw("done", "-m", "feat: let sums triple\n\nPrices need it.", check=True)
     go = builds.review(box)["brief"]
-    assert "# feat(calc): let sums triple\n" in go and "notice: the audit says that AC1 is partial" in go
+    assert "# feat: let sums triple\n" in go and "notice: the audit says that AC1 is partial" in go
     box.write({"README.md": "`triple` takes any number.\n"})
     if (step := box.dw_json("done"))["step"] == "review":
         step = builds.review(box)

@@ -126,10 +126,11 @@ def _is_paperwork(path: str) -> bool:
 
 def _of_the_roles(step: str, item: Item) -> dict[str, str]:
     """A role gets a refusal in full, in its own brief. The main conversation needs only its gist."""
-    units = item.build.planned.units if item.build else []
+    units = [unit for unit in item.build.planned.units if unit.is_the_plans] if item.build else []
     unit, notices = (item.build.unit, item.build.notices) if item.build else (None, [])
+    place = f" ({units.index(unit) + 1} of {len(units)})" if unit in units else ""
     return {
-        "unit": f"{unit.id} ({units.index(unit) + 1} of {len(units)}): {unit.title}" if unit else "",
+        "unit": f"{unit.id}{place}: {unit.title}" if unit else "",
         "unit_files": listing(unit.files, 10) if unit and unit.files else "the files that it needs",
         "role": "` and a `dw:".join(roles_at(step, item)),
         "step": step,

@@ -30,14 +30,14 @@ def facts_about(repo: Repo, files: list[str], ask: str, notes: str = "") -> str:
     """`notes` is text in which the affected files may be named, such as the brainstorm."""
     # Telling a file's kind is slow, so that comes after each cheaper filter.
     named = set(re.findall(r"[\w./-]+\.\w+", f"{ask} {notes}"))
-    affected = [path for path in files if path in named and _is_source(path)][:_MOST_FILES]
-    affected = affected or _mentioning(repo, ask, files)
+    mentioned = [path for path in files if path in named and _is_source(path)][:_MOST_FILES]
+    affected = mentioned or _mentioning(repo, ask, files)
     tests = [path for path in _named_after(files, affected) if kind_of(path) == "test"]
     learnings = [
         f"{found.path}{' (stale)' * found.stale}" for found in recall(repo, ask, files=affected, limit=3)
     ]
     rows = {
-        "Files that may be affected": affected,
+        "Files that may be affected" if mentioned else "A guess from a word search": affected,
         "Their tests": tests,
         "Recent research": recent_documents(repo, "research", ask)[:2],
         "Related learnings": learnings,

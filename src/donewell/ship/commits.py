@@ -60,14 +60,15 @@ def parse_subject(subject: str) -> Subject:
 def title_of(commits: list[Commit], overall: str, fallback: Subject, written: str = "") -> str:
     """The weightiest type wins. `overall` sums up several commits; `fallback` supplies what they lack.
 
-    A subject that was `written` for the whole request has the last word on the summary.
+    A subject that was `written` for the whole request has the last word on the scope and the summary.
     """
     subjects = [parse_subject(commit.subject) for commit in commits if not _is_amendment(commit)]
     types = {subject.type for subject in subjects}
     kind = next((name for name in _WEIGHTIEST_FIRST if name in types), "")
     main = [subject for subject in subjects if subject.type == kind] or [fallback]
-    scope, votes = Counter(subject.scope for subject in main).most_common(1)[0]
-    scope = f"({one_line(scope, 30)})" if scope and 2 * votes > len(main) else ""
+    voters = [parse_subject(written)] if written else main
+    scope, votes = Counter(subject.scope for subject in voters).most_common(1)[0]
+    scope = f"({one_line(scope, 30)})" if scope and 2 * votes > len(voters) else ""
     summary = parse_subject(written or overall).summary if written or main[1:] else ""
     summary = one_line(summary or main[0].summary or fallback.summary)
     if summary[1:2].islower() and not re.match(r"\w+[A-Z]", summary):
