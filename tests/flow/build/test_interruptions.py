@@ -115,3 +115,13 @@ def test_a_plan_that_is_executed_again_commits_what_its_abandoned_item_left(box)
     review(box)
     box.person("approve", check=True)
     assert box.git("status", "--short") == ""
+
+
+def test_the_tests_that_an_abandoned_item_left_serve_its_next_red_step(box):
+    approved(box)
+    assert "No test has changed" in builds.hand_over(box, "test-writer", builds.report())["brief"]
+    builds.red(box)
+    box.person("abandon", check=True)
+    box.dw("execute", check=True)
+    assert box.dw_json("done")["step"] == "red"
+    assert builds.hand_over(box, "test-writer", builds.report())["step"] == "green"

@@ -27,7 +27,7 @@ def check_red(work: Work) -> Result:
         is_early = found.rule.startswith(("type", "build")) or _NOT_THERE_YET.search(found.message)
         return found.path in work.change.paths and not is_early
 
-    if not work.change.files:
+    if not work.change.files and work.build.has_begun:  # before that, an abandoned item may have left tests
         return work.refuse("No test has changed. Write one for each criterion.")
     with work.prover() as prover:
         fault = red_fault(prover, work.unit, marks_every_criterion=not work.planned.has_ui)
